@@ -1,0 +1,1 @@
+"""Finds where words may be."""

@@ -1,0 +1,86 @@
+"""Labelled shelf photos, and the end-to-end score of words on them.
+
+Text is compared in plain form, and words under two characters are left out. A word is read when one result has its
+text and the two boxes share half of the smaller one. A wrong result that lies mostly in a region marked "ignore" costs
+nothing.
+"""
+
+import functools
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from shelfread.errors import ShelfreadError
+from shelfread.geometry import areas, from_quads, overlaps, share_of_smaller
+from shelfread.recognize.alphabet import plain
+
+RIGHT, WRONG, UNSCORED = 1, 0, -1
+
+
+@dataclass(frozen=True)
+class LabelledPhoto:
+    path: Path
+    boxes: np.ndarray
+    texts: list[str]
+    legible: np.ndarray  # false for regions to ignore
+    shortest: int = 2
+
+    @functools.cached_property
+    def counts(self) -> np.ndarray:
+        """Which labels are scored."""
+        return self.legible & np.array([len(plain(text)) >= self.shortest for text in self.texts], bool)
+
+    @property
+    def shop(self) -> str:
+        """Photos are named SOURCE-NUMBER."""
+        return self.path.stem.rsplit("-", 1)[0]
+
+    def matches(self, boxes: np.ndarray, keys: Sequence[str], once: bool = True) -> np.ndarray:
+        """For each result the label that it reads, or -1. With `once`, a label goes to its first result alone."""
+        i, j, shared = overlaps(boxes, self.boxes)
+        close = self.counts[j] & (share_of_smaller(shared, boxes[i], self.boxes[j]) > 0.5)
+        found, taken = np.full(len(boxes), -1), set()
+        for result, label in sorted(zip(i[close].tolist(), j[close].tolist(), strict=True)):
+            if found[result] < 0 and keys[result] == plain(self.texts[label]) and not (once and label in taken):
+                found[result] = label
+                taken.add(label)
+        return found
+
+    def outcomes(self, boxes: np.ndarray, keys: Sequence[str], once: bool = True) -> np.ndarray:
+        """RIGHT, WRONG or UNSCORED for each result."""
+        i, _, shared = overlaps(boxes, self.boxes[~self.counts])
+        excused = np.bincount(i, shared, len(boxes)) >= 0.5 * areas(boxes)
+        short = np.array([len(key) < self.shortest for key in keys], bool)
+        return np.where(self.matches(boxes, keys, once) >= 0, RIGHT, np.where(excused | short, UNSCORED, WRONG))
+
+
+def labelled_photos(folder: Path) -> list[LabelledPhoto]:
+    """Reads FOLDER/labels.jsonl: a line for each photo, with "image", and "words" with "quad", "text" and "ignore"."""
+    path = folder / "labels.jsonl"
+    try:
+        rows = [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+        return [
+            LabelledPhoto(
+                folder / row["image"],
+                from_quads([word["quad"] for word in row["words"]]),
+                [word["text"] for word in row["words"]],
+                np.array([not word.get("ignore") for word in row["words"]], bool),
+            )
+            for row in rows
+        ]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ShelfreadError(f"{path}: cannot read these labels: {error!r}") from error
+
+
+def f1(outcomes: np.ndarray, labels: int) -> float:
+    return float(200 * (outcomes == RIGHT).sum() / max((outcomes != UNSCORED).sum() + labels, 1))
+
+
+def calibration_error(confidences: np.ndarray, outcomes: np.ndarray) -> float:
+    """The mean gap between confidence and the share that is right, over ten bins weighted by their words."""
+    scored = outcomes != UNSCORED
+    bins = np.minimum(confidences[scored] * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, (confidences - outcomes)[scored])).sum() / max(scored.sum(), 1))

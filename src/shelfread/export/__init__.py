@@ -1,0 +1,1 @@
+"""Readings out: text and drawings."""

@@ -1,0 +1,57 @@
+"""Draws a reading on its picture."""
+
+import colorsys
+
+import cv2
+import numpy as np
+
+from shelfread.results import Quad, Reading
+
+Colour = tuple[int, int, int]
+SMALLEST, LARGEST = 1000, 6000  # the drawing's longer side
+ALONE: Colour = 255, 255, 255
+
+
+def group_colour(group: int | None) -> Colour:
+    if group is None:
+        return ALONE
+    red, green, blue = colorsys.hsv_to_rgb(group * 0.618 % 1, 0.45 + 0.2 * (group % 3), 1)
+    return int(255 * red), int(255 * green), int(255 * blue)
+
+
+class Canvas:
+    """A dimmed copy of a picture, at a size at which labels can be read."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        side = max(pixels.shape[:2])
+        self.scale = min(max(side, SMALLEST), LARGEST) / side
+        size = [max(1, round(length * self.scale)) for length in pixels.shape[1::-1]]
+        resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if self.scale < 1 else cv2.INTER_LINEAR)
+        self.pixels = cv2.convertScaleAbs(resized, alpha=0.8)
+        self.stroke = max(1, round(max(size) / 1800))
+        self.font = cv2.FontFace("sans")
+
+    def outline(self, quad: Quad, colour: Colour, weight: int = 1) -> None:
+        points = (np.array(quad) * self.scale).round().astype(np.int32)
+        cv2.polylines(self.pixels, [points], True, colour, weight * self.stroke, cv2.LINE_AA)
+
+    def label(self, quad: Quad, text: str, colour: Colour, largest: int = 40) -> None:
+        """Writes the text on a plate above the quad."""
+        points = np.array(quad) * self.scale
+        size = int(np.clip(0.75 * np.linalg.norm(points[3] - points[0]), 11, largest))
+        width = cv2.getTextSize((0, 0), text, (0, 0), self.font, size)[2] + 4
+        left = int(max(0, min(points[:, 0].min(), self.pixels.shape[1] - width)))
+        bottom = int(max(points[:, 1].min(), size + 1))
+        cv2.rectangle(self.pixels, (left, bottom - size - 1), (left + width, bottom), colour, cv2.FILLED)
+        cv2.putText(self.pixels, text, (left + 2, bottom - size // 5), (0, 0, 0), self.font, size)
+
+    def jpeg(self) -> bytes:
+        return cv2.imencode(".jpg", cv2.cvtColor(self.pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+
+
+def draw_words(canvas: Canvas, reading: Reading) -> None:
+    """The copies of a word share a colour; a word with none is white."""
+    for word in reading.words:
+        canvas.outline(word.quad, group_colour(word.group))
+    for word in reading.words:
+        canvas.label(word.quad, word.text, group_colour(word.group))

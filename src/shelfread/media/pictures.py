@@ -1,0 +1,123 @@
+"""Decodes a picture, whatever its format, depth and orientation, to upright 8-bit RGB."""
+
+import io
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+import cv2
+import numpy as np
+import pi_heif
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from shelfread.errors import PictureError
+
+Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+
+MAX_PIXELS = 250_000_000
+# Named, because some of Pillow's other formats run outside programs.
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "HEIF", "WEBP", "AVIF", "TIFF")
+STRIP_PIXELS = 1 << 17  # converted at a time: it stays in the cache, and no second whole copy is made
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own limit is below today's phone cameras, and is global
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: np.ndarray
+    source: str | None = None
+    taken: datetime | None = None
+
+
+def name_of(source: Source) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def load_picture(source: Source) -> Picture:
+    if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):
+        raise TypeError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}")
+    name = name_of(source)
+    too_large = PictureError(name, f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+    try:
+        if isinstance(source, np.ndarray):
+            if np.prod(source.shape[:2]) > MAX_PIXELS:
+                raise too_large
+            return Picture(array_pixels(source))
+        if isinstance(source, Image.Image):
+            return decoded(source, name, too_large)
+        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS) as image:
+            return decoded(image, name, too_large)
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        raise PictureError(name, "not a picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PPM)") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:  # each decoder has its own
+        raise PictureError(name, getattr(error, "strerror", None) or f"damaged picture: {error}".strip()) from error
+
+
+def decoded(image: Image.Image, name: str | None, too_large: PictureError) -> Picture:
+    if image.width * image.height > MAX_PIXELS:
+        raise too_large
+    image.load()
+    exif = image.getexif()  # after loading: some decoders turn the picture themselves, and clear the tag
+    if (turn := UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1))) is not None:
+        return Picture(rgb_pixels(image.transpose(turn)), name, time_taken(exif))
+    return Picture(rgb_pixels(image), name, time_taken(exif))
+
+
+def time_taken(exif: Image.Exif) -> datetime | None:
+    with suppress(ValueError):  # cameras with no clock write blanks or zeros
+        stamp = str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal))
+        return datetime.fromisoformat(stamp[:19].replace(":", "-", 2))
+    return None
+
+
+def array_pixels(array: np.ndarray) -> np.ndarray:
+    channels = array.shape[2] if array.ndim == 3 else 1
+    if array.ndim not in (2, 3) or channels > 4 or not array.size or array.dtype.kind not in "buif":
+        raise PictureError(None, f"expected height x width (x 1 to 4 channels), not {array.dtype} {array.shape}")
+    array = np.ascontiguousarray(array if array.dtype == np.uint8 else eight_bits(array))
+    return array if channels == 3 else rgb_pixels(Image.fromarray(array.squeeze(2) if array.shape[2:] == (1,) else array))
+
+
+def eight_bits(deep: np.ndarray) -> np.ndarray:
+    """Stretches the values in use, since deep pictures often hold only 10 or 12 bits, or 0 to 1."""
+    values = np.nan_to_num(deep.astype(np.float32), copy=False).reshape(len(deep), -1)
+    return cv2.normalize(values, values, 0, 255, cv2.NORM_MINMAX).round(out=values).astype(np.uint8).reshape(deep.shape)
+
+
+def rgb_pixels(image: Image.Image) -> np.ndarray:
+    if not image.width or not image.height:
+        raise ValueError("it has no pixels")
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(eight_bits(np.asarray(image)))
+    ground = contrasting_ground(image) if image.has_transparency_data else None
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    rows = max(1, STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        if ground is not None:
+            strip = Image.alpha_composite(Image.new("RGBA", strip.size, ground), strip.convert("RGBA"))
+        pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    return pixels
+
+
+def contrasting_ground(image: Image.Image) -> tuple[int, int, int]:
+    """White, black or grey: whichever is least like the picture's visible pixels."""
+    sample = image.resize((min(image.width, 1024), min(image.height, 1024)), Image.Resampling.NEAREST)
+    light, alpha = np.asarray(sample.convert("RGBA").convert("LA")).reshape(-1, 2).T
+    visible = np.bincount(light, alpha, 256)
+    level = min((255, 0, 128), key=lambda level: visible @ np.exp(-np.abs(np.arange(256) - level) / 24))
+    return level, level, level

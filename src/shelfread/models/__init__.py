@@ -1,0 +1,1 @@
+"""The embedded networks, and the ONNX Runtime sessions that run them."""

@@ -1,0 +1,87 @@
+"""The reader: each stage from a picture to its reading, top to bottom."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from shelfread.assembly import assembled
+from shelfread.detect.proposals import READABLE, Proposals, detect
+from shelfread.errors import PictureError
+from shelfread.media.pictures import Source, load_picture
+from shelfread.media.pyramid import Pyramid
+from shelfread.models.calibration import Calibration
+from shelfread.models.networks import EMBEDDED, Network
+from shelfread.options import Prior
+from shelfread.recognize.direction import look_either_way_up
+from shelfread.recognize.guesses import Guess, crop_guess, own_guesses, settled
+from shelfread.recognize.sightings import Recognizer
+from shelfread.repetition.fusion import fuse
+from shelfread.repetition.groups import copies
+from shelfread.repetition.recovery import recover
+from shelfread.results import Failure, Reading
+from shelfread.workers import Workers
+
+
+class Reader:
+    """Reads pictures. Make one and keep it: it is safe to share between threads.
+
+    Args:
+        model: a folder that `shelfread train export` wrote; by default, the embedded weights.
+        prior: "fast" reads the copies of a word jointly; "off" reads each word alone.
+        threads: at most this many; by default, every CPU that the process may use.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, prior: Prior | str = Prior.FAST, threads: int | None = None
+    ) -> None:
+        folder = EMBEDDED if model is None else Path(model)
+        self.prior, self.workers = Prior(prior), Workers(threads)
+        self.detector, network = self.workers.map(Network, [folder / "detector.onnx", folder / "recognizer.onnx"])
+        self.recognizer = Recognizer(network, self.workers)
+        self.calibration = Calibration.load(folder / "calibration.json")
+
+    def read(self, source: Source) -> Reading:
+        """Reads a path, the bytes of a file, a PIL image or an RGB array. Raises PictureError if it is no picture."""
+        picture = load_picture(source)
+        guesses, cut = self.guesses(Pyramid(picture.pixels))
+        words = settled(guesses, cut)
+        groups = copies(words) if self.prior is Prior.FAST else []
+        return assembled(picture, self.calibration.name, words, groups, self.recognizer)
+
+    def read_word(self, source: Source) -> Reading:
+        """Reads a picture that is cut to one word or one short line. The reading has one word, or none."""
+        picture = load_picture(source)
+        guess = crop_guess(self.recognizer.look_at_crop(Pyramid(picture.pixels)), self.calibration.crop)
+        return assembled(picture, self.calibration.name, [guess] if guess.text else [], [], self.recognizer)
+
+    def read_many(self, sources: Iterable[Source]) -> Iterator[Reading | Failure]:
+        """Reads several pictures at a time, and yields them in order. One that cannot be read gives a Failure."""
+        return self.each(self.read, sources)
+
+    def each(self, read: Callable[[Source], Reading], sources: Iterable[Source]) -> Iterator[Reading | Failure]:
+        def attempt(source: Source) -> Reading | Failure:
+            try:
+                return read(source)
+            except PictureError as error:
+                return Failure(error.source, error.cause)
+
+        return self.workers.stream(attempt, sources)
+
+    def guesses(self, pyramid: Pyramid) -> tuple[list[Guess], float]:
+        """Every guess, however doubtful, and the confidence from which one should be kept."""
+        proposals = detect(self.detector, pyramid, self.workers)
+        guesses = self.own_guesses(pyramid, proposals)
+        if self.prior is Prior.OFF:
+            return guesses, self.calibration.alone.cut
+        guesses = self.with_recovered(pyramid, proposals, guesses)
+        return fuse(guesses, self.recognizer, self.calibration), self.calibration.joint.cut
+
+    def own_guesses(self, pyramid: Pyramid, proposals: Proposals) -> list[Guess]:
+        strong = proposals[proposals.core > READABLE]
+        return own_guesses(look_either_way_up(self.recognizer, pyramid, strong.boxes, strong.core), self.calibration.alone)
+
+    def with_recovered(self, pyramid: Pyramid, proposals: Proposals, guesses: list[Guess]) -> list[Guess]:
+        found = recover(settled(guesses, 0), proposals.boxes[proposals.core <= READABLE], pyramid, self.recognizer)
+        return guesses + own_guesses(found, self.calibration.alone)

@@ -1,0 +1,1 @@
+"""Reads boxes into posteriors, and scores texts against them."""

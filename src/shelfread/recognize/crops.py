@@ -1,0 +1,16 @@
+"""The size and margins of the crops that the recognizer reads."""
+
+import math
+
+from shelfread.geometry import Box
+
+CROP_HEIGHT = 32
+CROP_WIDTHS = (32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 512, 768, 1024)
+MARGINS = 0.18, 0.12  # beside and above a word, as shares of its height
+
+
+
+def crop_width(box: Box) -> int:
+    """One of a few widths, so that crops can share a batch."""
+    wanted = CROP_HEIGHT * box[2] / box[3]
+    return min(CROP_WIDTHS, key=lambda width: abs(math.log(width / wanted)))

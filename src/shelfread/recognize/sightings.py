@@ -1,0 +1,149 @@
+"""Runs the recognizer over boxes, and splits what it sees into words."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shelfread.geometry import Box, Pairs, grown, members, part_of, ranges
+from shelfread.media.pyramid import Pyramid
+from shelfread.models.networks import Network
+from shelfread.recognize.alphabet import Alphabet, plain
+from shelfread.recognize.crops import CROP_HEIGHT, MARGINS, crop_width
+from shelfread.recognize.ctc import best_path, log_likelihoods
+from shelfread.workers import Workers
+
+BATCH_COLUMNS = 1024  # enough to hide each call's overhead, few enough to stay in the cache
+SIGNS = frozenset("&%$€£¥¢")  # these are words even with no letter or digit beside them
+SPACE_CHANCE = 0.4
+FRAMINGS = (0.0, 0.0, 1.15), (0.1, 0.08, 1.0), (0.05, 0.04, 1.45)  # of a lone crop: its two margins, and its stretch
+
+
+@dataclass(slots=True, eq=False)
+class Sighting:
+    """One look at one word. Several may show the same word, from other scales or with other margins."""
+
+    box: Box
+    text: str  # along the posterior's best path
+    key: str  # the text in plain form
+    posterior: np.ndarray
+    folded: np.ndarray  # the posterior over the plain alphabet
+    crop: np.ndarray
+    origin: int  # which of the boxes read together it came from
+    joined: bool  # whether that box held other words too
+    core: float = 0.0  # the detector's score; 0 where it proposed nothing
+    fit: float = 0.0  # the log likelihood of the key
+    expected: str | None = None  # the key of a word elsewhere that predicts this place
+    resemblance: float = 0.0  # to that word
+    other_views: tuple[np.ndarray, ...] = ()  # more folded posteriors of the same box
+
+
+class Recognizer:
+    def __init__(self, network: Network, workers: Workers) -> None:
+        self.network, self.workers = network, workers
+        self.alphabet = Alphabet(network.metadata["alphabet"])
+
+    def look(self, pyramid: Pyramid, boxes: np.ndarray, core: np.ndarray) -> list[Sighting]:
+        """The words in the boxes; `core` is the detector's score for each box."""
+        frames = grown(boxes, *MARGINS).tolist()
+        widths = [crop_width(frame) for frame in frames]
+        batches = [
+            batch.tolist()
+            for alike in sorted(members(widths), key=lambda alike: -widths[alike[0]])
+            for batch in np.array_split(alike, min(len(alike), -(-len(alike) * widths[alike[0]] // BATCH_COLUMNS)))
+        ]
+
+        def read(batch: list[int]) -> list[Sighting]:
+            crops = np.stack([pyramid.cut(frames[index], widths[index], CROP_HEIGHT) for index in batch])
+            posteriors = self.network(crops)[0]
+            views = zip(batch, crops, posteriors, self.alphabet.fold(posteriors), strict=True)
+            return [word for index, *view in views for word in self._words(index, boxes[index], frames[index], *view)]
+
+        sightings = [sighting for found in self.workers.map(read, batches) for sighting in found]
+        for sighting in sightings:
+            sighting.core = float(core[sighting.origin])
+        return self._fitted(sightings)
+
+    def look_at_crop(self, pyramid: Pyramid) -> Sighting:
+        """A picture that is one word, or one short line, as a whole. Several framings of it are read, and agree."""
+        width, height = float(pyramid.width), float(pyramid.height)
+        quarter_turns = (0, 2, 1, 3) if height > 1.5 * width else (0, 2)
+        best = self._framed(pyramid, (width / 2, height / 2, width, height, 0.0))
+        for turns in quarter_turns[1:] if best.fit < -0.5 or len(quarter_turns) > 2 else ():
+            sides = (height, width) if turns % 2 else (width, height)
+            turned = self._framed(pyramid, (width / 2, height / 2, *sides, turns * np.pi / 2))
+            if len(turned.key) * np.exp(turned.fit) > len(best.key) * np.exp(best.fit / 3) + 1:
+                best = turned
+        return best
+
+    def _framed(self, pyramid: Pyramid, box: Box) -> Sighting:
+        views = []
+        for sides, top_and_bottom, stretch in FRAMINGS:
+            frame = grown(np.array(box), sides, top_and_bottom)
+            crop = pyramid.cut(frame.tolist(), crop_width((frame * [1, 1, stretch, 1, 1]).tolist()), CROP_HEIGHT)
+            posterior = self.network(crop[None])[0][0]
+            text = " ".join(self.alphabet.text(best_path(posterior)[0]).split())
+            views.append(Sighting(box, text, plain(text), posterior, self.alphabet.fold(posterior), crop, 0, False))
+        for view in views:
+            view.other_views = tuple(other.folded for other in views if other is not view)
+        return max(self._fitted(views), key=lambda view: (bool(view.key), view.fit))
+
+    def fits(self, sightings: Sequence[Sighting], keys: Sequence[str], pairs: Pairs | None = None) -> np.ndarray:
+        """The log likelihood of keys[j] for sightings[i], for each (i, j) of `pairs`; by default, side by side.
+
+        It is the mean over the views of a sighting that has several.
+        """
+        i, j = pairs or (np.arange(len(keys)),) * 2
+        used, j = np.unique(j, return_inverse=True)
+        counts = np.array([1 + len(s.other_views) for s in sightings], int)
+        pair, view = ranges(counts[i])
+        fits = log_likelihoods(
+            [posterior for s in sightings for posterior in (s.folded, *s.other_views)],
+            [self.alphabet.plain.label(keys[index]) for index in used.tolist()],
+            ((np.cumsum(counts) - counts)[i[pair]] + view, j[pair]),
+        )
+        return np.bincount(pair, fits, len(i)) / counts[i]
+
+    def exact_fits(self, sightings: Sequence[Sighting], texts: Sequence[str]) -> np.ndarray:
+        """The log likelihood of each text for its sighting, case, accents and punctuation included."""
+        places = {sighting: place for place, sighting in enumerate(dict.fromkeys(sightings))}
+        pairs = np.array([places[sighting] for sighting in sightings], int), np.arange(len(texts))
+        return log_likelihoods([s.posterior for s in places], [self.alphabet.label(text) for text in texts], pairs)
+
+    def _fitted(self, sightings: list[Sighting]) -> list[Sighting]:
+        for sighting, fit in zip(sightings, self.fits(sightings, [s.key for s in sightings]).tolist(), strict=True):
+            sighting.fit = fit
+        signs = [s for s in sightings if not s.key]
+        exact = self.exact_fits(signs, [s.text for s in signs])
+        for sighting, fit in zip(signs, exact.tolist(), strict=True):
+            sighting.fit = fit
+        return sightings
+
+    def _words(
+        self, origin: int, box: np.ndarray, frame: Box, crop: np.ndarray, posterior: np.ndarray, folded: np.ndarray
+    ) -> list[Sighting]:
+        """Splits one box at the steps that show a space."""
+        steps, space = len(posterior), self.alphabet.class_of[" "]
+        label, starts = best_path(posterior)
+        chance = posterior[:, space]
+        edges = [-1, *np.flatnonzero((chance > SPACE_CHANCE) | (posterior.argmax(1) == space)).tolist(), steps]
+        pieces = []
+        for before, after in itertools.pairwise(edges):
+            text = self.alphabet.text([c for c, step in zip(label, starts, strict=True) if before < step < after])
+            if plain(text) or (text and SIGNS.issuperset(text)):
+                pieces.append((before + 1, after, text))
+        columns, half = crop.shape[1] // steps, float(box[2]) / 2
+        return [
+            Sighting(
+                part_of(frame, *(min(max(frame[2] * (edge / steps - 0.5), -half), half) for edge in (start, stop)), float(box[3])),
+                text,
+                plain(text),
+                posterior[start:stop],
+                folded[start:stop],
+                crop[:, start * columns : stop * columns],
+                origin,
+                len(pieces) > 1,
+            )
+            for start, stop, text in pieces
+        ]

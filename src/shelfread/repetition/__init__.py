@@ -1,0 +1,1 @@
+"""The repetition prior: text on a shelf repeats."""

@@ -1,0 +1,1 @@
+"""Training, export and calibration. Needs the `train` extra."""
