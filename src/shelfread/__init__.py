@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shelfread.errors import PictureError, ShelfreadError
     from shelfread.reader import Reader
+    from shelfread.recognize.lexicon import Lexicon
+    from shelfread.recognize.pattern import Pattern
     from shelfread.results import Failure, Group, Reading, Word, load
 
-__all__ = ["Failure", "Group", "PictureError", "Reader", "Reading", "ShelfreadError", "Word", "load"]
+__all__ = ["Failure", "Group", "Lexicon", "Pattern", "PictureError", "Reader", "Reading", "ShelfreadError", "Word", "load"]
 
-_HOMES = {"PictureError": "errors", "ShelfreadError": "errors", "Reader": "reader"}
+_HOMES = {"PictureError": "errors", "ShelfreadError": "errors", "Reader": "reader", "Lexicon": "recognize.lexicon", "Pattern": "recognize.pattern"}
 
 
 def __getattr__(name: str) -> Any:

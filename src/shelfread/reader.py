@@ -1,5 +1,6 @@
 """The reader: each stage from a picture to its reading, top to bottom."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -17,6 +18,9 @@ from shelfread.options import Prior
 from shelfread.recognize.direction import look_either_way_up
 from shelfread.recognize.guesses import Guess, crop_guess, own_guesses, settled
 from shelfread.recognize.sightings import Recognizer
+from shelfread.recognize.lexicon import Lexicon
+from shelfread.recognize.pattern import Pattern
+from shelfread.recognize.vocabulary import Vocabulary
 from shelfread.repetition.fusion import fuse
 from shelfread.repetition.groups import copies
 from shelfread.repetition.recovery import recover
@@ -42,23 +46,37 @@ class Reader:
         self.recognizer = Recognizer(network, self.workers)
         self.calibration = Calibration.load(folder / "calibration.json")
 
-    def read(self, source: Source) -> Reading:
-        """Reads a path, the bytes of a file, a PIL image or an RGB array. Raises PictureError if it is no picture."""
+    def read(
+        self, source: Source, *, lexicon: Lexicon | None = None, pattern: Pattern | str | None = None, strict: bool = False
+    ) -> Reading:
+        """Reads a path, the bytes of a file, a PIL image or an RGB array. Raises PictureError if it is no picture.
+
+        Args:
+            lexicon: words to prefer. A clear word that is not listed stays as read.
+            pattern: a regular expression for words to prefer.
+            strict: give only words that are listed or that match.
+        """
+        known = Vocabulary(lexicon, pattern, strict)
         picture = load_picture(source)
         guesses, cut = self.guesses(Pyramid(picture.pixels))
-        words = settled(guesses, cut)
+        words = settled(known.applied(guesses, self.recognizer), cut)
         groups = copies(words) if self.prior is Prior.FAST else []
         return assembled(picture, self.calibration.name, words, groups, self.recognizer)
 
-    def read_word(self, source: Source) -> Reading:
+    def read_word(
+        self, source: Source, *, lexicon: Lexicon | None = None, pattern: Pattern | str | None = None, strict: bool = False
+    ) -> Reading:
         """Reads a picture that is cut to one word or one short line. The reading has one word, or none."""
+        known = Vocabulary(lexicon, pattern, strict)
         picture = load_picture(source)
         guess = crop_guess(self.recognizer.look_at_crop(Pyramid(picture.pixels)), self.calibration.crop)
-        return assembled(picture, self.calibration.name, [guess] if guess.text else [], [], self.recognizer)
+        return assembled(picture, self.calibration.name, known.applied_to_crop(guess, self.recognizer), [], self.recognizer)
 
-    def read_many(self, sources: Iterable[Source]) -> Iterator[Reading | Failure]:
+    def read_many(
+        self, sources: Iterable[Source], *, lexicon: Lexicon | None = None, pattern: Pattern | str | None = None, strict: bool = False
+    ) -> Iterator[Reading | Failure]:
         """Reads several pictures at a time, and yields them in order. One that cannot be read gives a Failure."""
-        return self.each(self.read, sources)
+        return self.each(functools.partial(self.read, lexicon=lexicon, pattern=pattern, strict=strict), sources)
 
     def each(self, read: Callable[[Source], Reading], sources: Iterable[Source]) -> Iterator[Reading | Failure]:
         def attempt(source: Source) -> Reading | Failure:

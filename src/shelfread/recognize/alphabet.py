@@ -1,6 +1,7 @@
 """A recognizer's classes, and their plain form: without case, accents or punctuation."""
 
 import functools
+import re
 import unicodedata
 
 import numpy as np
@@ -14,6 +15,11 @@ STROKED = str.maketrans("øłıđ", "olid")  # accents that Unicode does not dec
 def plain(text: str) -> str:
     """The letters and digits of a text, in lower case and without accents. Texts are compared in this form."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).lower().translate(STROKED)))
+
+
+def identity(text: str) -> str:
+    """The plain form, but 2.49 is not 249 or 24.9."""
+    return ".".join(map(plain, re.split(r"(?<=\d)[.,](?=\d)", text))) or text
 
 
 class Alphabet:

@@ -80,10 +80,10 @@ def really_differs(sighting: Sighting, other: str, other_fit: float) -> bool:
     return bool(sighting.fit > CLEAR and sighting.fit - other_fit > CLEAR_LEAD)
 
 
-def rival_chances(confidence: np.ndarray, own_fit: np.ndarray, fit: np.ndarray) -> np.ndarray:
+def rival_chances(confidence: np.ndarray, own_fit: np.ndarray, fit: np.ndarray, temperature: float = 1.0) -> np.ndarray:
     """The chances of other texts: they share what a guess's confidence leaves, as they share its posterior."""
     rest = 1 - np.exp(own_fit) + 1e-4
-    return np.minimum(1 - confidence, np.sqrt(rest * (1 - confidence))) * np.minimum(np.exp(fit) / rest, 1)
+    return np.minimum(1 - confidence, np.sqrt(rest * (1 - confidence))) * np.minimum(np.exp(fit) / rest, 1) ** (1 / temperature)
 
 
 def rivals(boxes: np.ndarray, keys: Sequence[str]) -> Pairs:

@@ -1,13 +1,12 @@
 """Gathers the copies of each word, once their texts are settled."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from shelfread.geometry import HEIGHT, components, members
-from shelfread.recognize.alphabet import plain
+from shelfread.recognize.alphabet import identity
 from shelfread.recognize.guesses import Guess, boxes_of
 from shelfread.repetition.likeness import Looks
 
@@ -29,11 +28,6 @@ def copies(guesses: Sequence[Guess]) -> list[list[int]]:
     i, j = i[possible], j[possible]
     alike = looks.likeness(i, j) > LEAST_LIKENESS
     return [group for group in members(components(len(guesses), (i[alike], j[alike]))) if len(group) > 1]
-
-
-def identity(text: str) -> str:
-    """The plain form, but 2.49 is not 249 or 24.9."""
-    return ".".join(map(plain, re.split(r"(?<=\d)[.,](?=\d)", text))) or text
 
 
 def agreed_text(guesses: Sequence[Guess]) -> str:
