@@ -63,6 +63,17 @@ def part_of(box: Box, start: float, stop: float, height: float) -> Box:
     return box[X] + middle * math.cos(angle), box[Y] + middle * math.sin(angle), max(stop - start, 1), height, angle
 
 
+def local(points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Each point along and across its box, from -0.5 to 0.5 inside it."""
+    return rotated(points - boxes[..., :2], -boxes[..., ANGLE]) / boxes[..., 2:4]
+
+
+def upright(rectangles: np.ndarray) -> np.ndarray:
+    """The inverse of `bounds`."""
+    low, high = rectangles[..., :2], rectangles[..., 2:]
+    return np.concatenate([(low + high) / 2, high - low, np.zeros_like(low[..., :1])], -1).astype(float)
+
+
 def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Between the centres of the boxes in each row."""
     return np.hypot(first[..., X] - second[..., X], first[..., Y] - second[..., Y])
@@ -141,6 +152,13 @@ def share_of_smaller(shared: np.ndarray, first: np.ndarray, second: np.ndarray) 
 
 def share_of_union(shared: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / (areas(first) + areas(second) - shared)
+
+
+def distinct(boxes: np.ndarray, merits: np.ndarray, overlap: float) -> np.ndarray:
+    """Non-maximal suppression: the indexes that are left when no two boxes share more of their union than this."""
+    i, j, shared = overlaps(boxes)
+    same = share_of_union(shared, boxes[i], boxes[j]) > overlap
+    return survivors(merits, (i[same], j[same]))
 
 
 def best_rows(owners: np.ndarray, merits: np.ndarray, count: int = 1) -> np.ndarray:

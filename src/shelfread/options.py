@@ -5,4 +5,10 @@ from enum import StrEnum
 
 class Prior(StrEnum):
     FAST = "fast"
+    PAPER = "paper"
     OFF = "off"
+
+
+class Method(StrEnum):
+    NEURAL = "neural"
+    CRF = "crf"

@@ -22,7 +22,11 @@ from shelfread.recognize.lexicon import Lexicon
 from shelfread.recognize.pattern import Pattern
 from shelfread.recognize.vocabulary import Vocabulary
 from shelfread.repetition.fusion import fuse
-from shelfread.repetition.groups import copies
+from shelfread.repetition.groups import clustered, copies
+from shelfread.detect.saliency import Saliency
+from shelfread.repetition.paper.features import extract
+from shelfread.repetition.paper.ranking import SINGLETON, rank
+from shelfread.repetition.paper.settings import PaperSettings
 from shelfread.repetition.recovery import recover
 from shelfread.results import Failure, Reading
 from shelfread.workers import Workers
@@ -33,15 +37,17 @@ class Reader:
 
     Args:
         model: a folder that `shelfread train export` wrote; by default, the embedded weights.
-        prior: "fast" reads the copies of a word jointly; "off" reads each word alone.
+        prior: "fast" reads the copies of a word jointly; "paper" finds boxes as Xiong and Grauman published it;
+            "off" reads each word alone.
         threads: at most this many; by default, every CPU that the process may use.
+        paper: the constants of the "paper" prior; by default, the published ones.
     """
 
     def __init__(
-        self, model: str | os.PathLike[str] | None = None, prior: Prior | str = Prior.FAST, threads: int | None = None
+        self, model: str | os.PathLike[str] | None = None, prior: Prior | str = Prior.FAST, threads: int | None = None, *, paper: PaperSettings | None = None
     ) -> None:
         folder = EMBEDDED if model is None else Path(model)
-        self.prior, self.workers = Prior(prior), Workers(threads)
+        self.prior, self.workers, self.paper = Prior(prior), Workers(threads), paper or PaperSettings()
         self.detector, network = self.workers.map(Network, [folder / "detector.onnx", folder / "recognizer.onnx"])
         self.recognizer = Recognizer(network, self.workers)
         self.calibration = Calibration.load(folder / "calibration.json")
@@ -60,7 +66,7 @@ class Reader:
         picture = load_picture(source)
         guesses, cut = self.guesses(Pyramid(picture.pixels))
         words = settled(known.applied(guesses, self.recognizer), cut)
-        groups = copies(words) if self.prior is Prior.FAST else []
+        groups = copies(words) if self.prior is Prior.FAST else clustered(words)
         return assembled(picture, self.calibration.name, words, groups, self.recognizer)
 
     def read_word(
@@ -90,16 +96,30 @@ class Reader:
     def guesses(self, pyramid: Pyramid) -> tuple[list[Guess], float]:
         """Every guess, however doubtful, and the confidence from which one should be kept."""
         proposals = detect(self.detector, pyramid, self.workers)
+        if self.prior is Prior.PAPER:
+            return self.paper_guesses(pyramid, proposals), self.calibration.alone.cut
         guesses = self.own_guesses(pyramid, proposals)
         if self.prior is Prior.OFF:
             return guesses, self.calibration.alone.cut
-        guesses = self.with_recovered(pyramid, proposals, guesses)
-        return fuse(guesses, self.recognizer, self.calibration), self.calibration.joint.cut
+        return self.joint_guesses(pyramid, proposals, guesses), self.calibration.joint.cut
 
     def own_guesses(self, pyramid: Pyramid, proposals: Proposals) -> list[Guess]:
         strong = proposals[proposals.core > READABLE]
         return own_guesses(look_either_way_up(self.recognizer, pyramid, strong.boxes, strong.core), self.calibration.alone)
 
+    def joint_guesses(self, pyramid: Pyramid, proposals: Proposals, guesses: list[Guess]) -> list[Guess]:
+        return fuse(self.with_recovered(pyramid, proposals, guesses), self.recognizer, self.calibration)
+
     def with_recovered(self, pyramid: Pyramid, proposals: Proposals, guesses: list[Guess]) -> list[Guess]:
         found = recover(settled(guesses, 0), proposals.boxes[proposals.core <= READABLE], pyramid, self.recognizer)
         return guesses + own_guesses(found, self.calibration.alone)
+
+    def paper_guesses(self, pyramid: Pyramid, proposals: Proposals) -> list[Guess]:
+        """The paper stops at boxes, so each of them is read alone."""
+        features = extract(pyramid, self.paper.visual_words, self.workers)
+        saliency = Saliency(proposals, pyramid.width, pyramid.height)
+        ranking = rank(proposals.boxes, saliency.summed, features, self.paper, self.workers)
+        sightings = look_either_way_up(self.recognizer, pyramid, ranking.boxes, proposals.core[ranking.origins])
+        for sighting in sightings:
+            sighting.cluster = None if (label := int(ranking.clusters[sighting.origin])) == SINGLETON else label
+        return own_guesses(sightings, self.calibration.alone)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shelfread.detect.cores import STRIDE, Tile, scan, tiles, word_boxes
+from shelfread.detect.cores import STRIDE, Cells, Tile, scan, tiles, word_boxes
 from shelfread.geometry import HEIGHT
 from shelfread.media.pyramid import Pyramid
 from shelfread.models.networks import Network
@@ -23,9 +23,10 @@ FLAT = 6  # grey levels between neighbouring pixels of the quarter-size picture,
 class Proposals:
     boxes: np.ndarray
     core: np.ndarray  # the detector's mean chance over the word's core
+    cells: tuple[tuple[float, Cells], ...] = ()  # what the detector saw, by scale
 
     def __getitem__(self, which: np.ndarray) -> "Proposals":
-        return Proposals(self.boxes[which], self.core[which])
+        return Proposals(self.boxes[which], self.core[which], self.cells)
 
 
 def detect(network: Network, pyramid: Pyramid, workers: Workers) -> Proposals:
@@ -48,7 +49,8 @@ def scanned(network: Network, scales: list[tuple[float, np.ndarray, list[Tile]]]
     cells = iter(workers.map(lambda job: scan(network, *job), jobs))
     found = []
     for scale, _, parts in scales:
-        level = Proposals(*word_boxes([next(cells) for _ in parts]))
+        own = [next(cells) for _ in parts]
+        level = Proposals(*word_boxes(own), tuple((scale, part) for part in own))
         level = level[level.boxes[:, HEIGHT] >= (LEAST_HEIGHT if scale == 1 else LEAST_COARSE_HEIGHT)]
         level.boxes[:, :4] /= scale
         found.append(level)
@@ -56,7 +58,8 @@ def scanned(network: Network, scales: list[tuple[float, np.ndarray, list[Tile]]]
 
 
 def joined(parts: list[Proposals]) -> Proposals:
-    return Proposals(np.concatenate([part.boxes for part in parts]), np.concatenate([part.core for part in parts]))
+    boxes, core = np.concatenate([part.boxes for part in parts]), np.concatenate([part.core for part in parts])
+    return Proposals(boxes, core, tuple(cells for part in parts for cells in part.cells))
 
 
 def busy_part(pyramid: Pyramid, tile: Tile) -> Tile | None:

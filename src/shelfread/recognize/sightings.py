@@ -36,6 +36,7 @@ class Sighting:
     fit: float = 0.0  # the log likelihood of the key
     expected: str | None = None  # the key of a word elsewhere that predicts this place
     resemblance: float = 0.0  # to that word
+    cluster: int | None = None  # under the published prior, if it repeats
     other_views: tuple[np.ndarray, ...] = ()  # more folded posteriors of the same box
 
 

@@ -1,6 +1,6 @@
 """Gathers the copies of each word, once their texts are settled."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +28,15 @@ def copies(guesses: Sequence[Guess]) -> list[list[int]]:
     i, j = i[possible], j[possible]
     alike = looks.likeness(i, j) > LEAST_LIKENESS
     return [group for group in members(components(len(guesses), (i[alike], j[alike]))) if len(group) > 1]
+
+
+def clustered(guesses: Sequence[Guess]) -> list[list[int]]:
+    """The published prior's clusters. They chain unlike words together, so they are split by their text."""
+    found = defaultdict(list)
+    for index, guess in enumerate(guesses):
+        if guess.sighting.cluster is not None:
+            found[guess.sighting.cluster, identity(guess.text)].append(index)
+    return [group for group in found.values() if len(group) > 1]
 
 
 def agreed_text(guesses: Sequence[Guess]) -> str:
