@@ -6,13 +6,32 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shelfread.errors import PictureError, ShelfreadError
     from shelfread.reader import Reader
+    from shelfread.recognize.crf.reader import CrfReader
     from shelfread.recognize.lexicon import Lexicon
     from shelfread.recognize.pattern import Pattern
-    from shelfread.results import Failure, Group, Reading, Word, load
+    from shelfread.repetition.paper.settings import PaperSettings
+    from shelfread.results import Barcode, Failure, Group, Place, Price, Product, Reading, Update, Word, load
+    from shelfread.video.guide import Guide
+    from shelfread.shelf.catalog import Catalog
+    from shelfread.shelf.listings import Entry
 
-__all__ = ["Failure", "Group", "Lexicon", "Pattern", "PictureError", "Reader", "Reading", "ShelfreadError", "Word", "load"]
+__all__ = [
+    "Barcode", "Catalog", "CrfReader", "Entry", "Failure", "Group", "Guide", "Lexicon", "PaperSettings", "Pattern", "PictureError", "Place",
+    "Price", "Product", "Reader", "Reading", "ShelfreadError", "Update", "Word", "load",
+]
 
-_HOMES = {"PictureError": "errors", "ShelfreadError": "errors", "Reader": "reader", "Lexicon": "recognize.lexicon", "Pattern": "recognize.pattern"}
+_HOMES = {
+    "Catalog": "shelf.catalog",
+    "CrfReader": "recognize.crf.reader",
+    "Entry": "shelf.listings",
+    "Guide": "video.guide",
+    "Lexicon": "recognize.lexicon",
+    "PaperSettings": "repetition.paper.settings",
+    "Pattern": "recognize.pattern",
+    "PictureError": "errors",
+    "Reader": "reader",
+    "ShelfreadError": "errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,24 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from shelfread import layout
-from shelfread.geometry import corners
+from shelfread.geometry import quads_of
 from shelfread.media.pictures import Picture
 from shelfread.recognize.alternatives import alternatives
 from shelfread.recognize.guesses import Guess, boxes_of
 from shelfread.recognize.sightings import Recognizer
 from shelfread.repetition.groups import agreed_text
-from shelfread.results import Group, Quad, Reading, Word
-
-
-def quads_of(boxes: np.ndarray) -> list[Quad]:
-    return [(tuple(a), tuple(b), tuple(c), tuple(d)) for a, b, c, d in (corners(boxes).round(1) + 0.0).tolist()]
+from shelfread.results import Group, Reading, Word
 
 
 def assembled(
-    picture: Picture, model: str, guesses: Sequence[Guess], groups: list[list[int]], recognizer: Recognizer
+    picture: Picture, model: str, guesses: Sequence[Guess], groups: list[list[int]], recognizer: Recognizer, doubtful: Sequence[Guess] = ()
 ) -> Reading:
     boxes = boxes_of(guesses)
-    order = [index for block in layout.blocks(boxes) for line in block for index in line]
+    order = layout.order(boxes)
     place = np.argsort(order)
     groups = sorted(groups, key=lambda group: place[group].min())
     group_of = {index: number for number, group in enumerate(groups) for index in group}
@@ -36,4 +32,5 @@ def assembled(
         picture.taken,
         tuple(Word(guesses[i].text, quads[i], round(guesses[i].confidence, 3), group_of.get(i), others[i]) for i in order),
         tuple(Group(agreed_text([guesses[index] for index in group]), len(group)) for group in groups),
+        doubtful=tuple(Word(g.text, quad, round(g.confidence, 3)) for g, quad in zip(doubtful, quads_of(boxes_of(doubtful)), strict=True)),
     )

@@ -1,5 +1,6 @@
 """Renders small shelves of invented products, for the demo and for tests."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -48,7 +49,10 @@ def pack(stock: Stock) -> np.ndarray:
     pixels, middle = np.full((PACK_HEIGHT, PACK_WIDTH, 3), stock.colour, np.uint8), PACK_WIDTH // 2
     write(pixels, stock.brand, middle, 62, min(40, 310 // len(stock.brand)), (255, 255, 255), 700)
     cv2.rectangle(pixels, (12, 92), (PACK_WIDTH - 12, 204), (245, 238, 220), cv2.FILLED)
-    write(pixels, stock.name, middle, 156, min(30, 300 // len(stock.name)))
+    lines = textwrap.wrap(stock.name, 15, break_long_words=False, break_on_hyphens=False)
+    size = min(30, 290 // max(map(len, lines)), 88 // len(lines))
+    for number, line in enumerate(lines):
+        write(pixels, line, middle, 148 + size * (0.35 + 1.2 * (number - (len(lines) - 1) / 2)), size)
     write(pixels, stock.size, middle, 252, 24, (255, 255, 255))
     shade = 1 - 0.3 * np.linspace(-1, 1, PACK_WIDTH) ** 4
     return (pixels * shade[:, None]).astype(np.uint8)
@@ -56,7 +60,7 @@ def pack(stock: Stock) -> np.ndarray:
 
 def tag(stock: Stock) -> np.ndarray:
     pixels = np.full((RAIL - 14, 180, 3), 245, np.uint8)
-    write(pixels, f"{stock.name} {stock.size}", 90, 21, min(16, 300 // len(stock.name + stock.size)))
+    write(pixels, f"{stock.name[:18].strip()} {stock.size}", 90, 21, 13)
     write(pixels, stock.price, 110, 69, 42, weight=700)
     return pixels
 

@@ -11,13 +11,15 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shelfread.results import Quad
+
 Box = tuple[float, float, float, float, float]
 Pairs = tuple[np.ndarray, np.ndarray]
 X, Y, WIDTH, HEIGHT, ANGLE = range(5)
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
-def as_boxes(boxes: Iterable[Box]) -> np.ndarray:
+def as_boxes(boxes: Iterable[ArrayLike]) -> np.ndarray:
     return np.array(list(boxes), float).reshape(-1, 5)
 
 
@@ -34,6 +36,10 @@ def turn(angles: np.ndarray, others: np.ndarray) -> np.ndarray:
 def corners(boxes: np.ndarray) -> np.ndarray:
     """Top left, top right, bottom right and bottom left, as the word reads."""
     return boxes[..., None, :2] + rotated(_CORNERS * boxes[..., None, 2:4], boxes[..., None, ANGLE])
+
+
+def quads_of(boxes: np.ndarray) -> list[Quad]:
+    return [(tuple(a), tuple(b), tuple(c), tuple(d)) for a, b, c, d in (corners(boxes).round(1) + 0.0).tolist()]
 
 
 def enclosing(points: np.ndarray, angle: float) -> Box:
@@ -129,6 +135,13 @@ def near_pairs(first: np.ndarray, second: np.ndarray) -> Pairs:
     return i[keep], j[keep]
 
 
+def contained(boxes: np.ndarray, points: np.ndarray) -> Pairs:
+    """Every (i, j) with points[j] inside boxes[i]."""
+    i, j = near_pairs(boxes, np.column_stack([points, np.zeros((len(points), 3))]))
+    inside = (np.abs(local(points[j], boxes[i])) <= 0.5).all(1)
+    return i[inside], j[inside]
+
+
 def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The area that each box of `first` shares with the box in the same row of `second`."""
     origin = first[:, None, :2]  # OpenCV's float32 is exact enough only near the origin
@@ -192,7 +205,7 @@ def components(count: int, links: Pairs) -> np.ndarray:
     return labels
 
 
-def members(labels: Sequence[int] | np.ndarray) -> list[list[int]]:
+def members(labels: Sequence[int] | Sequence[str] | np.ndarray) -> list[list[int]]:
     """The indexes that carry each label, in the order in which the labels first appear."""
     found: dict[int, list[int]] = {}
     for index, label in enumerate(np.asarray(labels).tolist()):

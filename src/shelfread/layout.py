@@ -33,7 +33,16 @@ def blocks(boxes: np.ndarray) -> list[Block]:
 
     line_of = components(len(boxes), (i[links], j[links]))
     found = [block(boxes, np.array(words), line_of) for words in members(components(len(boxes), (i[stacked], j[stacked])))]
-    return in_rows(found, bounds(levelled(boxes, round(direction(boxes) / (np.pi / 2)) * np.pi / 2)))
+    return in_rows(found, bounds(levelled(boxes, quarter_turn(boxes))))
+
+
+def order(boxes: np.ndarray) -> list[int]:
+    return [index for block in blocks(boxes) for line in block for index in line]
+
+
+def quarter_turn(boxes: np.ndarray) -> float:
+    """The right angle that is nearest to the way that most of the print runs."""
+    return round(direction(boxes) / (np.pi / 2)) * np.pi / 2
 
 
 def direction(boxes: np.ndarray) -> float:

@@ -14,9 +14,10 @@ from shelfread.media.pictures import Source, load_picture
 from shelfread.media.pyramid import Pyramid
 from shelfread.models.calibration import Calibration
 from shelfread.models.networks import EMBEDDED, Network
-from shelfread.options import Prior
+from shelfread.options import Prior, is_video
+from shelfread.video.stream import Stream
 from shelfread.recognize.direction import look_either_way_up
-from shelfread.recognize.guesses import Guess, crop_guess, own_guesses, settled
+from shelfread.recognize.guesses import Guess, crop_guess, doubtful, own_guesses, settled
 from shelfread.recognize.sightings import Recognizer
 from shelfread.recognize.lexicon import Lexicon
 from shelfread.recognize.pattern import Pattern
@@ -28,7 +29,12 @@ from shelfread.repetition.paper.features import extract
 from shelfread.repetition.paper.ranking import SINGLETON, rank
 from shelfread.repetition.paper.settings import PaperSettings
 from shelfread.repetition.recovery import recover
-from shelfread.results import Failure, Reading
+from shelfread.results import Failure, Price, Reading
+from shelfread.hints import Hints
+from shelfread.shelf.catalog import Catalog
+from shelfread.shelf.figures import find_figures
+from shelfread.shelf.prices import find_tags, prices_of
+from shelfread.shelf.survey import surveyed
 from shelfread.workers import Workers
 
 
@@ -53,21 +59,45 @@ class Reader:
         self.calibration = Calibration.load(folder / "calibration.json")
 
     def read(
-        self, source: Source, *, lexicon: Lexicon | None = None, pattern: Pattern | str | None = None, strict: bool = False
+        self,
+        source: Source,
+        *,
+        lexicon: Lexicon | None = None,
+        pattern: Pattern | str | None = None,
+        strict: bool = False,
+        catalog: Catalog | None = None,
+        currency: str | None = None,
     ) -> Reading:
         """Reads a path, the bytes of a file, a PIL image or an RGB array. Raises PictureError if it is no picture.
+
+        A path may name a video. One that breaks off gives the words before that, and `Reading.error`.
 
         Args:
             lexicon: words to prefer. A clear word that is not listed stays as read.
             pattern: a regular expression for words to prefer.
             strict: give only words that are listed or that match.
+            catalog: products to match; its words are preferred too.
+            currency: the code, such as "NOK", for tags that show none or an ambiguous sign.
         """
-        known = Vocabulary(lexicon, pattern, strict)
+        hints = Hints(lexicon, pattern, strict, catalog, currency)
+        if is_video(source):
+            from shelfread.media.video import file_frames
+
+            assert isinstance(source, str | os.PathLike)
+            return Stream(self, hints, os.fspath(source)).read(file_frames(source))
         picture = load_picture(source)
-        guesses, cut = self.guesses(Pyramid(picture.pixels))
-        words = settled(known.applied(guesses, self.recognizer), cut)
+        pyramid = Pyramid(picture.pixels)
+        guesses, cut = self.guesses(pyramid)
+        expected = hints.applied(guesses, self.recognizer)
+        words = settled(expected, cut)
         groups = copies(words) if self.prior is Prior.FAST else clustered(words)
-        return assembled(picture, self.calibration.name, words, groups, self.recognizer)
+        reading = assembled(picture, self.calibration.name, words, groups, self.recognizer, doubtful(expected, words, cut))
+        prices = self.prices(pyramid, guesses, settled(guesses, cut) if strict else words, hints.currency)
+        return surveyed(reading, prices, pyramid, catalog, self.workers)
+
+    def prices(self, pyramid: Pyramid, guesses: list[Guess], words: list[Guess], currency: str | None) -> list[Price]:
+        tags = find_tags(find_figures(guesses, pyramid, self.recognizer), words, pyramid, currency)
+        return prices_of(tags, words, self.calibration.price, currency)
 
     def read_word(
         self, source: Source, *, lexicon: Lexicon | None = None, pattern: Pattern | str | None = None, strict: bool = False
@@ -79,19 +109,30 @@ class Reader:
         return assembled(picture, self.calibration.name, known.applied_to_crop(guess, self.recognizer), [], self.recognizer)
 
     def read_many(
-        self, sources: Iterable[Source], *, lexicon: Lexicon | None = None, pattern: Pattern | str | None = None, strict: bool = False
+        self,
+        sources: Iterable[Source],
+        *,
+        lexicon: Lexicon | None = None,
+        pattern: Pattern | str | None = None,
+        strict: bool = False,
+        catalog: Catalog | None = None,
+        currency: str | None = None,
     ) -> Iterator[Reading | Failure]:
         """Reads several pictures at a time, and yields them in order. One that cannot be read gives a Failure."""
-        return self.each(functools.partial(self.read, lexicon=lexicon, pattern=pattern, strict=strict), sources)
+        read = functools.partial(self.read, lexicon=lexicon, pattern=pattern, strict=strict, catalog=catalog, currency=currency)
+        return self.workers.stream(functools.partial(attempt, read), sources)
 
-    def each(self, read: Callable[[Source], Reading], sources: Iterable[Source]) -> Iterator[Reading | Failure]:
-        def attempt(source: Source) -> Reading | Failure:
-            try:
-                return read(source)
-            except PictureError as error:
-                return Failure(error.source, error.cause)
-
-        return self.workers.stream(attempt, sources)
+    def stream(
+        self,
+        *,
+        lexicon: Lexicon | None = None,
+        pattern: Pattern | str | None = None,
+        strict: bool = False,
+        catalog: Catalog | None = None,
+        currency: str | None = None,
+    ) -> Stream:
+        """For frames from a camera of your own."""
+        return Stream(self, Hints(lexicon, pattern, strict, catalog, currency))
 
     def guesses(self, pyramid: Pyramid) -> tuple[list[Guess], float]:
         """Every guess, however doubtful, and the confidence from which one should be kept."""
@@ -123,3 +164,10 @@ class Reader:
         for sighting in sightings:
             sighting.cluster = None if (label := int(ranking.clusters[sighting.origin])) == SINGLETON else label
         return own_guesses(sightings, self.calibration.alone)
+
+
+def attempt(read: Callable[[Source], Reading], source: Source) -> Reading | Failure:
+    try:
+        return read(source)
+    except PictureError as error:
+        return Failure(error.source, error.cause)

@@ -29,7 +29,7 @@ class Proposals:
         return Proposals(self.boxes[which], self.core[which], self.cells)
 
 
-def detect(network: Network, pyramid: Pyramid, workers: Workers) -> Proposals:
+def detect(network: Network, pyramid: Pyramid, workers: Workers, enlarge: bool = True) -> Proposals:
     full = [part for tile in tiles(pyramid.levels[0]) if (part := busy_part(pyramid, tile))]
     if not full:
         return Proposals(*word_boxes([]))
@@ -37,7 +37,7 @@ def detect(network: Network, pyramid: Pyramid, workers: Workers) -> Proposals:
     scales += [(0.5**level, pixels, tiles(pixels)) for level, pixels in enumerate(pyramid.levels)][LEVEL_STEP::LEVEL_STEP]
     found = scanned(network, scales, workers)
     heights = found.boxes[:, HEIGHT]
-    if pyramid.width * pyramid.height <= SMALL_PICTURE and ((heights < SMALL_PRINT) & (found.core > READABLE)).any():
+    if enlarge and pyramid.width * pyramid.height <= SMALL_PICTURE and ((heights < SMALL_PRINT) & (found.core > READABLE)).any():
         enlarged = cv2.resize(pyramid.levels[0], None, fx=2, fy=2)
         small = scanned(network, [(2.0, enlarged, tiles(enlarged))], workers)
         found = joined([found[heights >= LEAST_COARSE_HEIGHT], small[small.boxes[:, HEIGHT] < 1.25 * SMALL_PRINT]])

@@ -9,12 +9,13 @@ import functools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 
 from shelfread.errors import ShelfreadError
-from shelfread.geometry import areas, from_quads, overlaps, share_of_smaller
+from shelfread.geometry import areas, contained, from_quads, grown, overlaps, share_of_smaller
 from shelfread.recognize.alphabet import plain
 
 RIGHT, WRONG, UNSCORED = 1, 0, -1
@@ -26,6 +27,7 @@ class LabelledPhoto:
     boxes: np.ndarray
     texts: list[str]
     legible: np.ndarray  # false for regions to ignore
+    prices: list[tuple[list[float], Decimal | None]]  # a point on the digits, and the amount if it is legible
     shortest: int = 2
 
     @functools.cached_property
@@ -56,6 +58,18 @@ class LabelledPhoto:
         short = np.array([len(key) < self.shortest for key in keys], bool)
         return np.where(self.matches(boxes, keys, once) >= 0, RIGHT, np.where(excused | short, UNSCORED, WRONG))
 
+    def price_outcomes(self, boxes: np.ndarray, amounts: Sequence[Decimal]) -> np.ndarray:
+        """A price belongs to the labels within half its height of its box. An illegible tag's costs nothing."""
+        found, free = np.full(len(boxes), WRONG), set(range(len(self.prices)))
+        points = np.array([point for point, _ in self.prices], float).reshape(-1, 2)
+        for result, label in sorted(zip(*contained(grown(boxes, 0.5, 0.5), points), strict=True)):
+            if found[result] != RIGHT and label in free and self.prices[label][1] == amounts[result]:
+                found[result] = RIGHT
+                free.remove(label)
+            elif found[result] == WRONG and self.prices[label][1] is None:
+                found[result] = UNSCORED
+        return found
+
 
 def labelled_photos(folder: Path) -> list[LabelledPhoto]:
     """Reads FOLDER/labels.jsonl: a line for each photo, with "image", and "words" with "quad", "text" and "ignore"."""
@@ -68,10 +82,11 @@ def labelled_photos(folder: Path) -> list[LabelledPhoto]:
                 from_quads([word["quad"] for word in row["words"]]),
                 [word["text"] for word in row["words"]],
                 np.array([not word.get("ignore") for word in row["words"]], bool),
+                [(price["point"], price["amount"] and Decimal(price["amount"])) for price in row.get("prices", [])],
             )
             for row in rows
         ]
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, ArithmeticError) as error:
         raise ShelfreadError(f"{path}: cannot read these labels: {error!r}") from error
 
 

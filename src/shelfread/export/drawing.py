@@ -1,11 +1,12 @@
 """Draws a reading on its picture."""
 
 import colorsys
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
-from shelfread.results import Quad, Reading
+from shelfread.results import Place, Quad, Reading
 
 Colour = tuple[int, int, int]
 SMALLEST, LARGEST = 1000, 6000  # the drawing's longer side
@@ -55,3 +56,25 @@ def draw_words(canvas: Canvas, reading: Reading) -> None:
         canvas.outline(word.quad, group_colour(word.group))
     for word in reading.words:
         canvas.label(word.quad, word.text, group_colour(word.group))
+
+
+def draw_shelf(canvas: Canvas, reading: Reading) -> None:
+    """A product's facings and its tag share a colour; a tag with no product is white."""
+    colours = {product.price: group_colour(number) for number, product in enumerate(reading.products)}
+    for number, product in enumerate(reading.products):
+        for facing in product.facings:
+            canvas.outline(facing, group_colour(number), 2)
+    for number, product in enumerate(reading.products):
+        canvas.label(product.facings[0], f"{product.name} x{len(product.facings)}", group_colour(number), 13 * canvas.stroke)
+    for number, price in enumerate(reading.prices):
+        canvas.outline(price.tag, colours.get(number, ALONE), 2)
+        canvas.label(price.tag, f"{price.spoken} {price.currency or ''}".strip(), colours.get(number, ALONE), 16 * canvas.stroke)
+    for barcode in reading.barcodes:
+        canvas.outline(barcode.quad, ALONE)
+
+
+def draw_finds(canvas: Canvas, finds: Iterable[tuple[str, Place]]) -> None:
+    for number, (item, place) in enumerate(finds):
+        for quad in place.quads:
+            canvas.outline(quad, group_colour(number), 4)
+        canvas.label(place.quads[0], item, group_colour(number), 24 * canvas.stroke)

@@ -16,6 +16,10 @@ class Pyramid:
             self.levels.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
         self.height, self.width = pixels.shape[:2]
 
+    def at_most(self, pixels: int) -> np.ndarray:
+        """The largest level with no more pixels than this, or else the smallest."""
+        return next((level for level in self.levels if level.shape[0] * level.shape[1] <= pixels), self.levels[-1])
+
     def cut(self, box: Box, width: int, height: int, shear: float = 0.0) -> np.ndarray:
         """Stretches the box to this size, from the level that avoids aliasing."""
         level = min(int(math.log2(max(box[3] / (0.875 * height), 1))), len(self.levels) - 1)

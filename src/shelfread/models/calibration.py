@@ -28,6 +28,7 @@ class Calibration:
     crop: Logistic  # a picture of one word
     alone: Logistic  # a word in a photo, on its own evidence
     joint: Logistic  # a word in a photo, with the evidence of its copies
+    price: Logistic  # a number in a photo, as the selling price of a tag
 
     @classmethod
     def load(cls, path: Path) -> "Calibration":

@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 
@@ -40,11 +41,12 @@ class Alphabet:
     def plain(self) -> "Alphabet":
         return Alphabet("".join(sorted(set(plain(self.characters)))))
 
-    @functools.cached_property
-    def _to_plain(self) -> np.ndarray:
-        classes = [0, *(self.plain.class_of.get(plain(character), 0) for character in self.characters)]
-        return np.eye(len(self.plain.characters) + 1, dtype=np.float32)[classes]
+    @functools.cache  # noqa: B019 - there is one alphabet for each model
+    def folding(self, target: "Alphabet", form: Callable[[str], str]) -> np.ndarray:
+        """The matrix that gives posteriors over a smaller alphabet. A character with no form there counts as blank."""
+        classes = [0, *(target.class_of.get(form(character), 0) for character in self.characters)]
+        return np.eye(len(target.characters) + 1, dtype=np.float32)[classes]
 
     def fold(self, posteriors: np.ndarray) -> np.ndarray:
-        """The same posteriors over the plain alphabet. Punctuation counts as blank."""
-        return posteriors @ self._to_plain
+        """The same posteriors over the plain alphabet."""
+        return posteriors @ self.folding(self.plain, plain)

@@ -10,7 +10,7 @@ MARGINS = 0.18, 0.12  # beside and above a word, as shares of its height
 
 
 
-def crop_width(box: Box) -> int:
+def crop_width(box: Box, stretch: float = 1.0) -> int:
     """One of a few widths, so that crops can share a batch."""
-    wanted = CROP_HEIGHT * box[2] / box[3]
+    wanted = stretch * CROP_HEIGHT * box[2] / box[3]
     return min(CROP_WIDTHS, key=lambda width: abs(math.log(width / wanted)))

@@ -14,6 +14,7 @@ SAME_PLACE = 0.5  # the share of the smaller box that makes two sightings rivals
 SAME_PLACE_AND_TEXT = 0.1
 UNREADABLE, CLEAR = np.log(0.2), np.log(0.75)  # likelihoods of a sighting's own reading
 UNDETECTED_CORE = 0.7  # stands in for the detector's score where a copy was predicted instead
+FAINT = 0.01
 CLEAR_LEAD = 4.0  # nats
 
 
@@ -99,6 +100,12 @@ def settled(guesses: Sequence[Guess], cut: float) -> list[Guess]:
     keys = [guess.key for guess in kept]
     merits = np.array([guess.confidence * max(len(key), 1) ** 0.25 for guess, key in zip(kept, keys, strict=True)])
     return [kept[index] for index in survivors(merits, rivals(boxes_of(kept), keys))]
+
+
+def doubtful(guesses: Sequence[Guess], words: Sequence[Guess], cut: float) -> list[Guess]:
+    """Guesses below the cut that are worth searching, and that no word has made needless."""
+    known = {word.key for word in words}
+    return settled([g for g in guesses if g.confidence < cut and len(g.key) > 3 and g.key not in known], FAINT)
 
 
 def crop_evidence(sightings: Sequence[Sighting]) -> Evidence:

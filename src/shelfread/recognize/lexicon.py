@@ -65,16 +65,18 @@ class Entries:
 class Lexicon:
     """Words and phrases that the text is likely to be: a list of them, or a mapping from each to its weight.
 
-    Case, accents and punctuation are forgiven, and a word that is found takes the entry's spelling.
+    Case, accents and punctuation are forgiven, and a word that is found takes the entry's spelling. Without
+    `respell`, only a word that is repaired does, in the letter case in which it was read.
     """
 
-    def __init__(self, entries: Iterable[str] | Mapping[str, float]) -> None:
+    def __init__(self, entries: Iterable[str] | Mapping[str, float], *, respell: bool = True) -> None:
         if isinstance(entries, str | bytes | os.PathLike):
             raise TypeError("Lexicon takes a list of words; Lexicon.load reads a file")
         weights = entries if isinstance(entries, Mapping) else dict.fromkeys(entries, 1.0)
         self.weights = {" ".join(text.split()): float(weight) for text, weight in weights.items()}
         if not all(0 <= weight < math.inf for weight in self.weights.values()):
             raise ShelfreadError("a lexicon's weights must be numbers, none below zero")
+        self.respell = respell
         self.entries = Entries(self.weights.items())
         if not self.entries.keys:
             raise ShelfreadError("the lexicon has no words")

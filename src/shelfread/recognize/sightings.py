@@ -1,7 +1,7 @@
 """Runs the recognizer over boxes, and splits what it sees into words."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,8 +47,18 @@ class Recognizer:
 
     def look(self, pyramid: Pyramid, boxes: np.ndarray, core: np.ndarray) -> list[Sighting]:
         """The words in the boxes; `core` is the detector's score for each box."""
+        sightings = self._run(pyramid, boxes, 1.0, self._words)
+        for sighting in sightings:
+            sighting.core = float(core[sighting.origin])
+        return self._fitted(sightings)
+
+    def look_whole(self, pyramid: Pyramid, boxes: np.ndarray, stretch: float) -> list[Sighting]:
+        """One sighting of each box, however many words it holds."""
+        return self._fitted(self._run(pyramid, boxes, stretch, lambda *view: [self._whole(*view)]))
+
+    def _run(self, pyramid: Pyramid, boxes: np.ndarray, stretch: float, sighted: Callable[..., list[Sighting]]) -> list[Sighting]:
         frames = grown(boxes, *MARGINS).tolist()
-        widths = [crop_width(frame) for frame in frames]
+        widths = [crop_width(frame, stretch) for frame in frames]
         batches = [
             batch.tolist()
             for alike in sorted(members(widths), key=lambda alike: -widths[alike[0]])
@@ -59,12 +69,9 @@ class Recognizer:
             crops = np.stack([pyramid.cut(frames[index], widths[index], CROP_HEIGHT) for index in batch])
             posteriors = self.network(crops)[0]
             views = zip(batch, crops, posteriors, self.alphabet.fold(posteriors), strict=True)
-            return [word for index, *view in views for word in self._words(index, boxes[index], frames[index], *view)]
+            return [word for index, *view in views for word in sighted(index, boxes[index], frames[index], *view)]
 
-        sightings = [sighting for found in self.workers.map(read, batches) for sighting in found]
-        for sighting in sightings:
-            sighting.core = float(core[sighting.origin])
-        return self._fitted(sightings)
+        return [sighting for found in self.workers.map(read, batches) for sighting in found]
 
     def look_at_crop(self, pyramid: Pyramid) -> Sighting:
         """A picture that is one word, or one short line, as a whole. Several framings of it are read, and agree."""
@@ -81,11 +88,10 @@ class Recognizer:
     def _framed(self, pyramid: Pyramid, box: Box) -> Sighting:
         views = []
         for sides, top_and_bottom, stretch in FRAMINGS:
-            frame = grown(np.array(box), sides, top_and_bottom)
-            crop = pyramid.cut(frame.tolist(), crop_width((frame * [1, 1, stretch, 1, 1]).tolist()), CROP_HEIGHT)
+            frame = grown(np.array(box), sides, top_and_bottom).tolist()
+            crop = pyramid.cut(frame, crop_width(frame, stretch), CROP_HEIGHT)
             posterior = self.network(crop[None])[0][0]
-            text = " ".join(self.alphabet.text(best_path(posterior)[0]).split())
-            views.append(Sighting(box, text, plain(text), posterior, self.alphabet.fold(posterior), crop, 0, False))
+            views.append(self._whole(0, np.array(box), frame, crop, posterior, self.alphabet.fold(posterior)))
         for view in views:
             view.other_views = tuple(other.folded for other in views if other is not view)
         return max(self._fitted(views), key=lambda view: (bool(view.key), view.fit))
@@ -120,6 +126,12 @@ class Recognizer:
         for sighting, fit in zip(signs, exact.tolist(), strict=True):
             sighting.fit = fit
         return sightings
+
+    def _whole(
+        self, origin: int, box: np.ndarray, frame: Box, crop: np.ndarray, posterior: np.ndarray, folded: np.ndarray
+    ) -> Sighting:
+        text = " ".join(self.alphabet.text(best_path(posterior)[0]).split())
+        return Sighting(tuple(box.tolist()), text, plain(text), posterior, folded, crop, origin, False)
 
     def _words(
         self, origin: int, box: np.ndarray, frame: Box, crop: np.ndarray, posterior: np.ndarray, folded: np.ndarray

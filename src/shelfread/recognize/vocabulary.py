@@ -48,7 +48,8 @@ class Vocabulary:
         if self.lexicon is not None:
             lengths = np.array([len(guess.key) for guess in guesses], int)
             reach = np.clip((lengths + 1) // 3, 1, 3) * np.array([g.sighting.fit < SETTLED or self.strict for g in guesses], int)
-            rivals += listed(self.lexicon.words, guesses, reach, SHORTLIST, self.strict, recognizer)
+            found = listed(self.lexicon.words, guesses, reach, SHORTLIST, self.strict, recognizer)
+            rivals += found if self.lexicon.respell else [as_printed(guesses[rival.owner], rival) for rival in found]
         if not self.strict:
             rivals = [rival for rival in rivals if may_replace(guesses[rival.owner], rival)]
         return [word for guess in contest(guesses, rivals, self.strict) for word in split(guess)]
@@ -95,6 +96,11 @@ def listed(entries: Entries, guesses: Sequence[Guess], reach: np.ndarray, count:
         text = max(spellings, key=lambda spelling: (identity(spelling) == identity(guess.text), spelling == guess.text))
         rivals.append(Rival(int(owners[row]), text, float(fits[row]), float(own_fits[row]), float(gains[row])))
     return rivals
+
+
+def as_printed(guess: Guess, rival: Rival) -> Rival:
+    case = str.upper if guess.text.isupper() else str.capitalize if guess.text[:1].isupper() else str
+    return rival._replace(text=guess.text if plain(rival.text) == guess.key else case(rival.text))
 
 
 def may_replace(guess: Guess, rival: Rival) -> bool:

@@ -17,9 +17,12 @@ from shelfread.reader import Reader
 from shelfread.recognize.alphabet import plain
 from shelfread.recognize.guesses import Guess, boxes_of, crop_evidence, own_evidence, own_guesses, settled
 from shelfread.repetition.fusion import fuse, offers, parts
+from shelfread.shelf.figures import find_figures
+from shelfread.shelf.prices import boxes_at, find_tags
 
 Examples = tuple[Evidence, np.ndarray]  # with the outcome of each row
 CUTS = np.arange(0.2, 0.6, 0.02).round(2)
+PRICE_CUT = 0.6  # a wrong price does more harm than a missing one
 UNFITTED = Logistic({"brevity": 0.0}, 0.0)
 
 
@@ -59,7 +62,7 @@ def calibrate(reader: Reader, studies: Sequence[Study]) -> None:
         for one in studies
     ])
     alone = with_best_cut(alone, studies, [own_guesses([g.sighting for g in one.guesses], alone) for one in studies])
-    reader.calibration = Calibration(reader.calibration.name, fitted([one.crops for one in studies]), alone, UNFITTED)
+    reader.calibration = Calibration(reader.calibration.name, fitted([one.crops for one in studies]), alone, UNFITTED, UNFITTED)
 
     guesses, examples = [before_fusion(reader, one) for one in studies], []
     for one, all_guesses in zip(studies, guesses, strict=True):
@@ -69,6 +72,14 @@ def calibrate(reader: Reader, studies: Sequence[Study]) -> None:
     reader.calibration = dataclasses.replace(reader.calibration, joint=fitted(examples))
     fused = [fuse(each, reader.recognizer, reader.calibration) for each in guesses]
     reader.calibration = dataclasses.replace(reader.calibration, joint=with_best_cut(reader.calibration.joint, studies, fused))
+    examples = [price_examples(reader, one, each) for one, each in zip(studies, fused, strict=True)]
+    reader.calibration = dataclasses.replace(reader.calibration, price=dataclasses.replace(fitted(examples), cut=PRICE_CUT))
+
+
+def price_examples(reader: Reader, one: Study, guesses: list[Guess]) -> Examples:
+    figures = find_figures(guesses, one.pyramid, reader.recognizer)
+    tags = find_tags(figures, settled(guesses, reader.calibration.joint.cut), one.pyramid, None)
+    return tags.evidence, one.photo.price_outcomes(boxes_at(tags.prices), [price.amount.value for price in tags.prices])
 
 
 def before_fusion(reader: Reader, one: Study) -> list[Guess]:

@@ -29,7 +29,7 @@ def release(checkpoints: Path, shelves: Path, out: Path, eight_bits: bool = True
             quantise(folder / "detector.onnx", tiles)
             quantise(folder / "recognizer.onnx", crops)
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx"))))
-        Calibration(f"shelfread-{digest.hexdigest()[:8]}", UNFITTED, UNFITTED, UNFITTED).save(folder / "calibration.json")
+        Calibration(f"shelfread-{digest.hexdigest()[:8]}", UNFITTED, UNFITTED, UNFITTED, UNFITTED).save(folder / "calibration.json")
         reader = Reader(folder)
         calibrate(reader, [study(reader, photo) for photo in photos])
         reader.calibration.save(folder / "calibration.json")

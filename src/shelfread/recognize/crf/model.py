@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import extractOne
+from rapidfuzz.process import cdist
 
 from shelfread.geometry import survivors
 from shelfread.recognize.crf import hog, trws
 from shelfread.recognize.crf.classifier import CHARACTERS, Classifier
-from shelfread.recognize.crf.priors import prior_at
+from shelfread.recognize.crf.priors import CASELESS, caseless, prior_at
 
 NULL = len(CHARACTERS)
+UNSHOWN = 0.25  # a character less likely than this in every window counts against a word
 ASPECTS = (0.22, 0.3, 0.4, 0.52, 0.66, 0.84, 1.1)
 BANDS = ((0.0, 1.0), (0.11, 0.78), (0.2, 0.6))  # the top and the height of a row of windows, as shares of the word's
 
@@ -22,16 +23,15 @@ BANDS = ((0.0, 1.0), (0.11, 0.78), (0.2, 0.6))  # the top and the height of a ro
 @dataclass(frozen=True)
 class Settings:
     least_goodness: float = 0.1
-    aspect_slack: float = 2.0  # widens the Gaussian of each character's aspect ratio
+    aspect_slack: float = 1.3  # widens the Gaussian of each character's aspect ratio
     suppression: float = 0.3  # overlap, over the union, of two windows of one class
-    full_overlap: float = 0.4  # this share of the narrower window counts as an overlap of 100
-    neighbour_gap: float = 0.3  # in heights of the word
-    lexicon_weight: float = 2.0  # lambda l
+    full_overlap: float = 0.45  # this share of the narrower window counts as an overlap of 100
+    neighbour_gap: float = 0.15  # in heights of the word
+    lexicon_weight: float = 4.0  # lambda l
     overlap_weight: float = 2.0  # lambda o
-    null_prior: float = 0.0  # stands for P(ci, cj) where a label is null
-    null_weight: float = 1.0
+    null_weight: float = 0.25  # the null cost is this share of the best goodness, plus the rest of 1
     parts: int = 4  # of a word, in the node-specific prior
-    rounds: int = 6
+    rounds: int = 4
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def graph(windows: Windows, priors: np.ndarray | None, settings: Settings) -> tu
         overlap = 100 * min(max(shared, 0) / narrower / settings.full_overlap, 1)
         cost = np.zeros((NULL + 1, NULL + 1))
         if priors is not None and overlap < 100:
-            cost[:] = settings.lexicon_weight * (1 - settings.null_prior)
+            cost[:] = settings.lexicon_weight  # no lexicon has a pair with a null in it
             position = ((right[a] + left[b]) / 2 - start) / (stop - start)
             cost[:NULL, :NULL] = settings.lexicon_weight * (1 - prior_at(priors, position))
         cost[:NULL, :NULL] += settings.overlap_weight * math.exp(-(100 - overlap))
@@ -100,7 +100,9 @@ def spell(windows: Windows, priors: np.ndarray | None, settings: Settings) -> st
     return "".join(CHARACTERS[label] for label in labels if label != NULL)
 
 
-def nearest_word(text: str, keys: Sequence[str]) -> str:
-    """By edit distance; of equals, the one whose length is least at fault."""
-    found = extractOne(text.lower(), keys, scorer=Levenshtein.distance)
-    return found[0]
+def nearest_word(text: str, keys: Sequence[str], windows: Windows) -> str:
+    """By edit distance; of equals, the one whose characters the windows show best."""
+    edits = cdist([text.lower()], keys, scorer=Levenshtein.distance)[0]
+    shown = dict(zip(CASELESS, caseless(windows.probabilities.max(0, initial=0)).tolist(), strict=True))
+    equals = [keys[index] for index in np.flatnonzero(edits == edits.min())]
+    return max(equals, key=lambda key: sum(shown.get(character, 0) - UNSHOWN for character in key))

@@ -11,6 +11,10 @@ CASELESS = "".join(dict.fromkeys(CHARACTERS.lower()))
 _CASELESS_OF = np.array([CASELESS.index(character.lower()) for character in CHARACTERS])
 
 
+def caseless(probabilities: np.ndarray) -> np.ndarray:
+    return np.bincount(_CASELESS_OF, probabilities)
+
+
 def pair_priors(words: Iterable[str], parts: int) -> np.ndarray:
     """P(first, second) in each of `parts` stretches of a word, as parts x characters x characters; case is ignored.
 

@@ -1,0 +1,1 @@
+"""From words to the shelf: prices, barcodes, products and shopping lists."""

@@ -1,0 +1,1 @@
+"""Video: frames are more copies of each word."""
