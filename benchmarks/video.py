@@ -36,9 +36,18 @@ def film(pixels, corners, path, rng):
     """With the blur of a 1/125 s shutter, noise, and H.264 at 4 Mbit/s."""
     noise = rng.normal(0, 4, (2 * SIZE[1], SIZE[0], 3)).astype(np.int8)
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", RATE, {"preset": "veryfast"}, width=1280, height=720, bit_rate=4_000_000)
+        stream = container.add_stream(
+            "libx264", RATE, {"preset": "veryfast"}, width=1280, height=720, bit_rate=4_000_000
+        )
         for corner, step in zip(corners, np.gradient(corners, axis=0) * RATE / 125, strict=True):
-            streak = cv2.line(np.zeros((13, 13), np.uint8), *(np.rint(96 + side * 8 * step).astype(int) for side in (-1, 1)), 255, 1, cv2.LINE_AA, 4)
+            streak = cv2.line(
+                np.zeros((13, 13), np.uint8),
+                *(np.rint(96 + side * 8 * step).astype(int) for side in (-1, 1)),
+                255,
+                1,
+                cv2.LINE_AA,
+                4,
+            )
             frame = cv2.filter2D(cv2.getRectSubPix(pixels, SIZE, corner + (SIZE - 1) / 2), -1, streak / streak.sum())
             frame = cv2.add(frame, noise[rng.integers(SIZE[1]) :][: SIZE[1]], dtype=cv2.CV_8U)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
@@ -51,7 +60,7 @@ def shown(photo, corners):
 
 
 def scored(photo, words, corners, visible):
-    """Outcomes, and how many words repeat a label that is read already. Words at the edge of the view are not scored."""
+    """Outcomes, and how many words repeat a label that is read already. Words at the edge are not scored."""
     boxes = from_quads([word.quad for word in words])
     boxes[:, :2] += corners
     photo = type(photo)(photo.path, photo.boxes, photo.texts, visible, [])
@@ -69,7 +78,9 @@ def pans(reader, data, folder):
             film(pixels, corners, path, rng)
         seconds, reading = timed(lambda path=path: reader.read(path))
         visible = shown(photo, corners)
-        outcomes, twice = scored(photo, reading.words, corners[[round(word.seen.best * RATE) for word in reading.words]], visible)
+        outcomes, twice = scored(
+            photo, reading.words, corners[[round(word.seen.best * RATE) for word in reading.words]], visible
+        )
         video.append(outcomes)
         totals.update(labels=int(visible.sum()), twice=twice, seconds=seconds, frames=len(corners))
         for number, (frame, _) in enumerate(file_frames(path)):
@@ -78,8 +89,11 @@ def pans(reader, data, folder):
                 single.append(scored(photo, reader.read(frame).words, corners[number], visible)[0])
                 totals.update(single=int(visible.sum()))
     video = np.concatenate(video)
-    print(f"pans: F1 {f1(video, totals['labels']):.1f}, single frames {f1(np.concatenate(single), totals['single']):.1f}")
-    print(f"pans: {100 * totals['twice'] / (video != UNSCORED).sum():.1f}% twice, {totals['frames'] / totals['seconds']:.0f} frames a second")
+    print(
+        f"pans: F1 {f1(video, totals['labels']):.1f}, single frames {f1(np.concatenate(single), totals['single']):.1f}"
+    )
+    print(f"pans: {100 * totals['twice'] / (video != UNSCORED).sum():.1f}% of words twice")
+    print(f"pans: {totals['frames'] / totals['seconds']:.0f} frames a second")
 
 
 def delay(reader):
@@ -109,7 +123,9 @@ def memory(reader, minutes):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, minutes={"type": float, "default": 20}, keep={"type": Path, "help": "a folder for the pans"})
+    options = arguments(
+        __doc__, minutes={"type": float, "default": 20}, keep={"type": Path, "help": "a folder for the pans"}
+    )
     reader = Reader(options.model)
     with tempfile.TemporaryDirectory() as scratch:
         pans(reader, options.data, options.keep or Path(scratch))

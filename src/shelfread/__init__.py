@@ -5,19 +5,39 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shelfread.errors import PictureError, ShelfreadError
+    from shelfread.hints import Hints
     from shelfread.reader import Reader
     from shelfread.recognize.crf.reader import CrfReader
     from shelfread.recognize.lexicon import Lexicon
     from shelfread.recognize.pattern import Pattern
     from shelfread.repetition.paper.settings import PaperSettings
     from shelfread.results import Barcode, Failure, Group, Place, Price, Product, Reading, Update, Word, load
-    from shelfread.video.guide import Guide
     from shelfread.shelf.catalog import Catalog
     from shelfread.shelf.listings import Entry
+    from shelfread.video.guide import Guide
 
 __all__ = [
-    "Barcode", "Catalog", "CrfReader", "Entry", "Failure", "Group", "Guide", "Lexicon", "PaperSettings", "Pattern", "PictureError", "Place",
-    "Price", "Product", "Reader", "Reading", "ShelfreadError", "Update", "Word", "load",
+    "Barcode",
+    "Catalog",
+    "CrfReader",
+    "Entry",
+    "Failure",
+    "Group",
+    "Guide",
+    "Hints",
+    "Lexicon",
+    "PaperSettings",
+    "Pattern",
+    "PictureError",
+    "Place",
+    "Price",
+    "Product",
+    "Reader",
+    "Reading",
+    "ShelfreadError",
+    "Update",
+    "Word",
+    "load",
 ]
 
 _HOMES = {
@@ -25,6 +45,7 @@ _HOMES = {
     "CrfReader": "recognize.crf.reader",
     "Entry": "shelf.listings",
     "Guide": "video.guide",
+    "Hints": "hints",
     "Lexicon": "recognize.lexicon",
     "PaperSettings": "repetition.paper.settings",
     "Pattern": "recognize.pattern",

@@ -38,7 +38,9 @@ DEMO = (
 )
 
 
-def write(pixels: np.ndarray, text: str, x: float, baseline: float, size: int, ink: Colour = INK, weight: int = 500) -> None:
+def write(
+    pixels: np.ndarray, text: str, x: float, baseline: float, size: int, ink: Colour = INK, weight: int = 500
+) -> None:
     """Prints text that is centred on x."""
     font = cv2.FontFace("sans")
     width = cv2.getTextSize((0, 0), text, (0, 0), font, size, weight)[2]

@@ -6,7 +6,7 @@ class ShelfreadError(Exception):
 
 
 class PictureError(ShelfreadError):
-    """A picture is missing, damaged, too large, or no picture at all."""
+    """A source (a picture, a video or saved results) is missing, damaged, too large, or not what it seems."""
 
     def __init__(self, source: str | None, cause: str) -> None:
         super().__init__(source, cause)
@@ -14,3 +14,7 @@ class PictureError(ShelfreadError):
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}" if self.source else self.cause
+
+
+class TooLargeError(PictureError):
+    """A picture has more pixels than the limit."""

@@ -205,7 +205,7 @@ def components(count: int, links: Pairs) -> np.ndarray:
     return labels
 
 
-def members(labels: Sequence[int] | Sequence[str] | np.ndarray) -> list[list[int]]:
+def members(labels: Sequence[float] | Sequence[str] | np.ndarray) -> list[list[int]]:
     """The indexes that carry each label, in the order in which the labels first appear."""
     found: dict[int, list[int]] = {}
     for index, label in enumerate(np.asarray(labels).tolist()):

@@ -1,5 +1,7 @@
 """What one call knows in advance about its pictures."""
 
+from dataclasses import dataclass
+
 from shelfread.recognize.guesses import Guess
 from shelfread.recognize.lexicon import Lexicon
 from shelfread.recognize.pattern import Pattern
@@ -9,14 +11,24 @@ from shelfread.shelf.catalog import Catalog
 from shelfread.shelf.currencies import checked_code
 
 
+@dataclass
 class Hints:
-    def __init__(
-        self, lexicon: Lexicon | None, pattern: Pattern | str | None, strict: bool, catalog: Catalog | None, currency: str | None
-    ) -> None:
-        if catalog is not None and not isinstance(catalog, Catalog):
+    """The keywords of `Reader.read`, as one value."""
+
+    lexicon: Lexicon | None = None
+    pattern: Pattern | str | None = None
+    strict: bool = False
+    catalog: Catalog | None = None
+    currency: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.catalog is not None and not isinstance(self.catalog, Catalog):
             raise TypeError("catalog must be a Catalog: Catalog(names) or Catalog.load(path)")
-        self.catalog, self.currency = catalog, checked_code(currency)
-        self._vocabularies = [Vocabulary(catalog and catalog.lexicon, None, False), Vocabulary(lexicon, pattern, strict)]
+        self.currency = checked_code(self.currency)
+        self._vocabularies = (
+            Vocabulary(None if self.catalog is None else self.catalog.lexicon, None, False),
+            Vocabulary(self.lexicon, self.pattern, self.strict),
+        )
 
     def applied(self, guesses: list[Guess], recognizer: Recognizer) -> list[Guess]:
         for vocabulary in self._vocabularies:

@@ -1,8 +1,22 @@
 """Reading order: words into lines, lines into blocks, and blocks into rows across the shelf."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from shelfread.geometry import ANGLE, HEIGHT, WIDTH, best_rows, bounds, components, grown, members, near_pairs, rotated, turn
+from shelfread.geometry import (
+    ANGLE,
+    HEIGHT,
+    WIDTH,
+    best_rows,
+    bounds,
+    components,
+    grown,
+    members,
+    near_pairs,
+    rotated,
+    turn,
+)
 
 Line = list[int]
 Block = list[Line]
@@ -11,33 +25,44 @@ WORD_GAP, LINE_GAP = 1.1, 1.2  # the widest gaps within a line and within a bloc
 TURN = 0.45  # radians
 
 
-def blocks(boxes: np.ndarray) -> list[Block]:
-    """The boxes' indexes in reading order. Up is the way that most of the print stands."""
+def blocks(boxes: np.ndarray, texts: Sequence[str] = (), packs: np.ndarray | None = None) -> list[Block]:
+    """The boxes' indexes in reading order. Up is the way that most of the print stands.
+
+    Two equal `texts` side by side are on two packs. `packs` has a number for each word on a known pack, and else -1.
+    """
     if not len(boxes):
         return []
     reach = grown(boxes, WORD_GAP / 2, LINE_GAP / 2)
     i, j = near_pairs(reach, reach)
     parallel = (i != j) & (turn(boxes[i, ANGLE], boxes[j, ANGLE]) < TURN)
+    packs = np.full(len(boxes), -1) if packs is None else packs
+    kinds = np.unique(texts, return_inverse=True)[1] if len(texts) else np.arange(len(boxes))
+    parallel &= (packs[i] == packs[j]) & (kinds[i] != kinds[j])
     i, j = i[parallel], j[parallel]
     a, b = boxes[i], boxes[j]
     along, across = rotated(b[:, :2] - a[:, :2], -np.where(a[:, WIDTH] > b[:, WIDTH], a[:, ANGLE], b[:, ANGLE])).T
     small, large = np.minimum(a[:, HEIGHT], b[:, HEIGHT]), np.maximum(a[:, HEIGHT], b[:, HEIGHT])
     gap = np.abs(along) - (a[:, WIDTH] + b[:, WIDTH]) / 2
-    follows = (along > 0) & (np.abs(across) < 0.5 * large) & (-small < gap) & (gap < WORD_GAP * small) & (large < 2.5 * small)
+    follows = (
+        (along > 0) & (np.abs(across) < 0.5 * large) & (-small < gap) & (gap < WORD_GAP * small) & (large < 2.5 * small)
+    )
     # Each word has one next word and one before it, so that small lines beside a large word stay apart.
     links = np.flatnonzero(follows)
     for side in (i, j):
         links = links[best_rows(side[links], -(gap + 2 * np.abs(across))[links])]
-    stacked = (gap < -0.3 * np.minimum(a[:, WIDTH], b[:, WIDTH])) & (np.abs(across) - (small + large) / 2 < LINE_GAP * small)
+    stacked = (gap < -0.3 * np.minimum(a[:, WIDTH], b[:, WIDTH])) & (
+        np.abs(across) - (small + large) / 2 < LINE_GAP * small
+    )
     stacked[links] = True
 
     line_of = components(len(boxes), (i[links], j[links]))
-    found = [block(boxes, np.array(words), line_of) for words in members(components(len(boxes), (i[stacked], j[stacked])))]
+    block_of = np.where(packs < 0, components(len(boxes), (i[stacked], j[stacked])), len(boxes) + packs)
+    found = [block(boxes, np.array(words), line_of) for words in members(block_of)]
     return in_rows(found, bounds(levelled(boxes, quarter_turn(boxes))))
 
 
-def order(boxes: np.ndarray) -> list[int]:
-    return [index for block in blocks(boxes) for line in block for index in line]
+def order(boxes: np.ndarray, texts: Sequence[str] = ()) -> list[int]:
+    return [index for block in blocks(boxes, texts) for line in block for index in line]
 
 
 def quarter_turn(boxes: np.ndarray) -> float:

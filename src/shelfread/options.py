@@ -3,11 +3,40 @@
 import os
 from enum import StrEnum
 
+PICTURE_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".webp",
+    ".heic",
+    ".heif",
+    ".avif",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+    ".ppm",
+    ".pgm",
+)
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".3gp", ".mts")
+SAVED_SUFFIXES = (".jsonl", ".json", ".ndjson")
 
 
 def is_video(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and os.fsdecode(source).lower().endswith(VIDEO_SUFFIXES)
+
+
+def is_remote(source: object) -> bool:
+    return isinstance(source, str) and source.startswith(
+        ("s3://", "gs://", "gcs://", "abfs://", "abfss://", "hdfs://", "file://")
+    )
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
 
 
 class Prior(StrEnum):

@@ -1,62 +1,51 @@
-"""The reader: each stage from a picture to its reading, top to bottom."""
+"""The reader: the library's front door."""
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
-
-import numpy as np
+from collections.abc import Callable, Iterable, Iterator
 
 from shelfread.assembly import assembled
-from shelfread.detect.proposals import READABLE, Proposals, detect
 from shelfread.errors import PictureError
+from shelfread.hints import Hints
 from shelfread.media.pictures import Source, load_picture
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.calibration import Calibration
-from shelfread.models.networks import EMBEDDED, Network
-from shelfread.options import Prior, is_video
-from shelfread.video.stream import Stream
-from shelfread.recognize.direction import look_either_way_up
-from shelfread.recognize.guesses import Guess, crop_guess, doubtful, own_guesses, settled
-from shelfread.recognize.sightings import Recognizer
+from shelfread.models.loading import load_model
+from shelfread.options import Device, Prior, is_video
+from shelfread.recognize.guesses import crop_guess
 from shelfread.recognize.lexicon import Lexicon
 from shelfread.recognize.pattern import Pattern
 from shelfread.recognize.vocabulary import Vocabulary
-from shelfread.repetition.fusion import fuse
-from shelfread.repetition.groups import clustered, copies
-from shelfread.detect.saliency import Saliency
-from shelfread.repetition.paper.features import extract
-from shelfread.repetition.paper.ranking import SINGLETON, rank
 from shelfread.repetition.paper.settings import PaperSettings
-from shelfread.repetition.recovery import recover
-from shelfread.results import Failure, Price, Reading
-from shelfread.hints import Hints
+from shelfread.results import Failure, Reading
 from shelfread.shelf.catalog import Catalog
-from shelfread.shelf.figures import find_figures
-from shelfread.shelf.prices import find_tags, prices_of
-from shelfread.shelf.survey import surveyed
+from shelfread.stages import Stages
+from shelfread.video.stream import Stream
 from shelfread.workers import Workers
 
 
 class Reader:
-    """Reads pictures. Make one and keep it: it is safe to share between threads.
+    """Reads pictures and videos. Make one and keep it: it is safe to share between threads.
 
     Args:
-        model: a folder that `shelfread train export` wrote; by default, the embedded weights.
+        model: a folder of weights, or a name such as "PP-OCRv6_small"; by default, the embedded weights.
         prior: "fast" reads the copies of a word jointly; "paper" finds boxes as Xiong and Grauman published it;
             "off" reads each word alone.
         threads: at most this many; by default, every CPU that the process may use.
+        device: "cpu", "cuda", or "auto" for a GPU where the model gains from one.
         paper: the constants of the "paper" prior; by default, the published ones.
     """
 
     def __init__(
-        self, model: str | os.PathLike[str] | None = None, prior: Prior | str = Prior.FAST, threads: int | None = None, *, paper: PaperSettings | None = None
+        self,
+        model: str | os.PathLike[str] | None = None,
+        prior: Prior | str = Prior.FAST,
+        threads: int | None = None,
+        device: Device | str = Device.AUTO,
+        *,
+        paper: PaperSettings | None = None,
     ) -> None:
-        folder = EMBEDDED if model is None else Path(model)
         self.prior, self.workers, self.paper = Prior(prior), Workers(threads), paper or PaperSettings()
-        self.detector, network = self.workers.map(Network, [folder / "detector.onnx", folder / "recognizer.onnx"])
-        self.recognizer = Recognizer(network, self.workers)
-        self.calibration = Calibration.load(folder / "calibration.json")
+        self.model = load_model(model, Device(device), self.workers)
 
     def read(
         self,
@@ -79,34 +68,14 @@ class Reader:
             catalog: products to match; its words are preferred too.
             currency: the code, such as "NOK", for tags that show none or an ambiguous sign.
         """
-        hints = Hints(lexicon, pattern, strict, catalog, currency)
-        if is_video(source):
+        return self.read_with(source, Hints(lexicon, pattern, strict, catalog, currency))
+
+    def read_with(self, source: Source, hints: Hints) -> Reading:
+        if isinstance(source, str | os.PathLike) and is_video(source):
             from shelfread.media.video import file_frames
 
-            assert isinstance(source, str | os.PathLike)
-            return Stream(self, hints, os.fspath(source)).read(file_frames(source))
-        picture = load_picture(source)
-        pyramid = Pyramid(picture.pixels)
-        guesses, cut = self.guesses(pyramid)
-        expected = hints.applied(guesses, self.recognizer)
-        words = settled(expected, cut)
-        groups = copies(words) if self.prior is Prior.FAST else clustered(words)
-        reading = assembled(picture, self.calibration.name, words, groups, self.recognizer, doubtful(expected, words, cut))
-        prices = self.prices(pyramid, guesses, settled(guesses, cut) if strict else words, hints.currency)
-        return surveyed(reading, prices, pyramid, catalog, self.workers)
-
-    def prices(self, pyramid: Pyramid, guesses: list[Guess], words: list[Guess], currency: str | None) -> list[Price]:
-        tags = find_tags(find_figures(guesses, pyramid, self.recognizer), words, pyramid, currency)
-        return prices_of(tags, words, self.calibration.price, currency)
-
-    def read_word(
-        self, source: Source, *, lexicon: Lexicon | None = None, pattern: Pattern | str | None = None, strict: bool = False
-    ) -> Reading:
-        """Reads a picture that is cut to one word or one short line. The reading has one word, or none."""
-        known = Vocabulary(lexicon, pattern, strict)
-        picture = load_picture(source)
-        guess = crop_guess(self.recognizer.look_at_crop(Pyramid(picture.pixels)), self.calibration.crop)
-        return assembled(picture, self.calibration.name, known.applied_to_crop(guess, self.recognizer), [], self.recognizer)
+            return Stream(self.stages(), hints, os.fspath(source)).read(file_frames(source))
+        return self.stages().read(load_picture(source), hints).shown_on(source)
 
     def read_many(
         self,
@@ -119,8 +88,28 @@ class Reader:
         currency: str | None = None,
     ) -> Iterator[Reading | Failure]:
         """Reads several pictures at a time, and yields them in order. One that cannot be read gives a Failure."""
-        read = functools.partial(self.read, lexicon=lexicon, pattern=pattern, strict=strict, catalog=catalog, currency=currency)
+        if isinstance(sources, str | bytes | os.PathLike):
+            raise TypeError("read_many takes a list of sources; read takes one")
+        read = functools.partial(self.read_with, hints=Hints(lexicon, pattern, strict, catalog, currency))
         return self.workers.stream(functools.partial(attempt, read), sources)
+
+    def read_word(
+        self,
+        source: Source,
+        *,
+        lexicon: Lexicon | None = None,
+        pattern: Pattern | str | None = None,
+        strict: bool = False,
+    ) -> Reading:
+        """Reads a picture that is cut to one word or one short line. The reading has one word, or none."""
+        known, recognizer, calibration = (
+            Vocabulary(lexicon, pattern, strict),
+            self.model.recognizer(),
+            self.model.calibration,
+        )
+        picture = load_picture(source)
+        guess = crop_guess(recognizer.look_at_crop(Pyramid(picture.pixels)), calibration.crop)
+        return assembled(picture, calibration.name, known.applied_to_crop(guess, recognizer), [], recognizer)
 
     def stream(
         self,
@@ -132,38 +121,10 @@ class Reader:
         currency: str | None = None,
     ) -> Stream:
         """For frames from a camera of your own."""
-        return Stream(self, Hints(lexicon, pattern, strict, catalog, currency))
+        return Stream(self.stages(), Hints(lexicon, pattern, strict, catalog, currency))
 
-    def guesses(self, pyramid: Pyramid) -> tuple[list[Guess], float]:
-        """Every guess, however doubtful, and the confidence from which one should be kept."""
-        proposals = detect(self.detector, pyramid, self.workers)
-        if self.prior is Prior.PAPER:
-            return self.paper_guesses(pyramid, proposals), self.calibration.alone.cut
-        guesses = self.own_guesses(pyramid, proposals)
-        if self.prior is Prior.OFF:
-            return guesses, self.calibration.alone.cut
-        return self.joint_guesses(pyramid, proposals, guesses), self.calibration.joint.cut
-
-    def own_guesses(self, pyramid: Pyramid, proposals: Proposals) -> list[Guess]:
-        strong = proposals[proposals.core > READABLE]
-        return own_guesses(look_either_way_up(self.recognizer, pyramid, strong.boxes, strong.core), self.calibration.alone)
-
-    def joint_guesses(self, pyramid: Pyramid, proposals: Proposals, guesses: list[Guess]) -> list[Guess]:
-        return fuse(self.with_recovered(pyramid, proposals, guesses), self.recognizer, self.calibration)
-
-    def with_recovered(self, pyramid: Pyramid, proposals: Proposals, guesses: list[Guess]) -> list[Guess]:
-        found = recover(settled(guesses, 0), proposals.boxes[proposals.core <= READABLE], pyramid, self.recognizer)
-        return guesses + own_guesses(found, self.calibration.alone)
-
-    def paper_guesses(self, pyramid: Pyramid, proposals: Proposals) -> list[Guess]:
-        """The paper stops at boxes, so each of them is read alone."""
-        features = extract(pyramid, self.paper.visual_words, self.workers)
-        saliency = Saliency(proposals, pyramid.width, pyramid.height)
-        ranking = rank(proposals.boxes, saliency.summed, features, self.paper, self.workers)
-        sightings = look_either_way_up(self.recognizer, pyramid, ranking.boxes, proposals.core[ranking.origins])
-        for sighting in sightings:
-            sighting.cluster = None if (label := int(ranking.clusters[sighting.origin])) == SINGLETON else label
-        return own_guesses(sightings, self.calibration.alone)
+    def stages(self) -> Stages:
+        return Stages(self.model, self.model.recognizer(), self.prior, self.paper, self.workers)
 
 
 def attempt(read: Callable[[Source], Reading], source: Source) -> Reading | Failure:

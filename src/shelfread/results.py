@@ -2,21 +2,25 @@
 
 import json
 import os
+import weakref
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from shelfread.errors import ShelfreadError
+from shelfread.errors import PictureError
 
 VERSION = 1
 
 Flaw = Literal["dark", "blurred"]
-Point = tuple[float, float]
+Coordinate = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
+Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
+Point = tuple[Coordinate, Coordinate]
 Quad = tuple[Point, Point, Point, Point]
 """Top left, top right, bottom right and bottom left as the word reads, in pixels of the upright picture."""
 
@@ -78,7 +82,7 @@ class Price:
     amount: Decimal
     """The selling price, for `quantity` items."""
     currency: str | None
-    quantity: int
+    quantity: Positive
     quad: Quad
     """Round the amount's digits."""
     confidence: float
@@ -109,9 +113,9 @@ class Product:
     """The catalogue's, if it matched."""
     confidence: float
     """The chance that the match is right or, with no match, that the name's words are."""
-    row: int
+    row: Positive
     """1 for the top shelf in the picture."""
-    facings: tuple[Quad, ...]
+    facings: Annotated[tuple[Quad, ...], msgspec.Meta(min_length=1)]
     price: int | None = None
     """Its tag's place in `Reading.prices`."""
     barcode: int | None = None
@@ -145,14 +149,18 @@ class Place:
 
 
 class Result:
-    __slots__ = ()
+    __slots__ = ("_picture",)
 
-    def to_json(self) -> str:
-        """One line of JSON."""
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form."""
         fields = {"version": VERSION} | msgspec.to_builtins(self)
         if fields["error"] is None:
             del fields["error"]
-        line = json.dumps(fields, ensure_ascii=False)
+        return fields
+
+    def to_json(self) -> str:
+        """One line of JSON."""
+        line = json.dumps(self.to_dict(), ensure_ascii=False)
         return line.encode(errors="backslashreplace").decode()  # a file's name need not be Unicode
 
 
@@ -183,6 +191,23 @@ class Reading(Result):
 
         return Search(self).find(item)
 
+    def rows(self, kind: Literal["words", "prices", "products"] = "words") -> list[dict[str, Any]]:
+        """Flat rows, as in the CSV: `pandas.DataFrame(reading.rows())`."""
+        from shelfread.export.rows import rows_of
+
+        return rows_of(self, kind)
+
+    def shown_on(self, picture: object) -> "Reading":
+        """Lets a notebook draw on an array or a PIL image, for as long as the caller keeps that."""
+        with suppress(TypeError):
+            object.__setattr__(self, "_picture", weakref.ref(picture))
+        return self
+
+    def _repr_jpeg_(self) -> bytes:
+        from shelfread.export.drawing import preview
+
+        return preview(self, getattr(self, "_picture", lambda: None)())
+
     @property
     def text(self) -> str:
         """The words as lines and blocks, as `shelfread read` prints them."""
@@ -201,21 +226,35 @@ class Failure(Result):
 
 def load(path: str | os.PathLike[str]) -> Iterator[Reading | Failure]:
     """The results in a file that `--format json` wrote."""
-    where = os.fspath(path)
+    where = ""
     try:
         with Path(path).open(encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, 1):
-                where = f"{os.fspath(path)}, line {number}"
+                where = f"line {number} is "
                 if line.strip():
                     yield from_json(line)
     except OSError as error:
-        raise ShelfreadError(f"{where}: {error.strerror}") from error
+        raise PictureError(os.fspath(path), str(error.strerror)) from error
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise ShelfreadError(f"{where}: not a result of shelfread: {error}") from error
+        raise PictureError(os.fspath(path), f"{where}not a result of shelfread: {error}") from error
 
 
 def from_json(line: str) -> Reading | Failure:
     fields = json.loads(line)
     if not isinstance(fields, dict) or fields.get("version") != VERSION:
         raise ValueError(f'expected an object with "version": {VERSION}')
-    return msgspec.convert(fields, Failure) if "error" in fields and "words" not in fields else msgspec.convert(fields, Reading)
+    source = fields.get("source")
+    if isinstance(source, str):  # msgspec takes only Unicode
+        fields["source"] = ""
+    if "error" in fields and "words" not in fields:
+        return replace(msgspec.convert(fields, Failure), source=source)
+    reading = replace(msgspec.convert(fields, Reading), source=source)
+    references = [(word.group, reading.groups) for word in reading.words] + [
+        (p.price, reading.prices) for p in reading.products
+    ]
+    if any(place is not None and not 0 <= place < len(among) for place, among in references) or any(
+        owner.barcode is not None and not 0 <= owner.barcode < len(reading.barcodes)
+        for owner in (*reading.prices, *reading.products)
+    ):
+        raise ValueError("it refers to a group, price or barcode that it does not have")
+    return reading

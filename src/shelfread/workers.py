@@ -51,6 +51,9 @@ class Workers:
         process = os.getpid()  # threads do not survive a fork
         return self._pools.get(process) or self._pools.setdefault(process, ThreadPoolExecutor(self.threads))
 
+    def submit(self, job: Callable[[], Result]) -> Future[Result]:
+        return self._pool.submit(job)
+
     def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """The job's result for each item. The caller works too, so a busy pool cannot block it."""
         waiting, results = deque(enumerate(items)), {}

@@ -34,10 +34,16 @@ def detect(network: Network, pyramid: Pyramid, workers: Workers, enlarge: bool =
     if not full:
         return Proposals(*word_boxes([]))
     scales = [(1.0, pyramid.levels[0], full)]
-    scales += [(0.5**level, pixels, tiles(pixels)) for level, pixels in enumerate(pyramid.levels)][LEVEL_STEP::LEVEL_STEP]
+    scales += [(0.5**level, pixels, tiles(pixels)) for level, pixels in enumerate(pyramid.levels)][
+        LEVEL_STEP::LEVEL_STEP
+    ]
     found = scanned(network, scales, workers)
     heights = found.boxes[:, HEIGHT]
-    if enlarge and pyramid.width * pyramid.height <= SMALL_PICTURE and ((heights < SMALL_PRINT) & (found.core > READABLE)).any():
+    if (
+        enlarge
+        and pyramid.width * pyramid.height <= SMALL_PICTURE
+        and ((heights < SMALL_PRINT) & (found.core > READABLE)).any()
+    ):
         enlarged = cv2.resize(pyramid.levels[0], None, fx=2, fy=2)
         small = scanned(network, [(2.0, enlarged, tiles(enlarged))], workers)
         found = joined([found[heights >= LEAST_COARSE_HEIGHT], small[small.boxes[:, HEIGHT] < 1.25 * SMALL_PRINT]])
@@ -75,4 +81,9 @@ def busy_part(pyramid: Pyramid, tile: Tile) -> Tile | None:
         return None
     x0, x1 = (x // 3 << level) // STRIDE - 1, ((x + width) // 3 << level) // STRIDE + 2
     y0, y1 = (y << level) // STRIDE - 1, (y + height << level) // STRIDE + 2
-    return left + max(x0, 0) * STRIDE, top + max(y0, 0) * STRIDE, min(left + x1 * STRIDE, right), min(top + y1 * STRIDE, bottom)
+    return (
+        left + max(x0, 0) * STRIDE,
+        top + max(y0, 0) * STRIDE,
+        min(left + x1 * STRIDE, right),
+        min(top + y1 * STRIDE, bottom),
+    )

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from shelfread.detect.proposals import Proposals
-from shelfread.geometry import areas
+from shelfread.geometry import areas, corners, grown
 from shelfread.media.pyramid import Pyramid
 
 
@@ -19,8 +19,13 @@ class Saliency:
                 patch = np.zeros((y.max() + 2, x.max() + 2), np.uint8)
                 patch[y, x] = 255 * cells.chance
                 scaled = cv2.resize(patch, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_NEAREST)
-                view = chances[int(cells.y.min() / scale) :, int(cells.x.min() / scale) :][: len(scaled), : scaled.shape[1]]
+                view = chances[int(cells.y.min() / scale) :, int(cells.x.min() / scale) :][
+                    : len(scaled), : scaled.shape[1]
+                ]
                 np.maximum(view, scaled[: len(view), : view.shape[1]], out=view)
+        if not proposals.cells:  # a detector that gives only boxes
+            for quad, core in zip(corners(grown(proposals.boxes, -0.2, -0.25)) / 2, proposals.core, strict=True):
+                cv2.fillConvexPoly(chances, quad.round().astype(np.int32), (255 * core,))
         self._pyramid = Pyramid(chances)
 
     def summed(self, boxes: np.ndarray) -> np.ndarray:

@@ -54,7 +54,9 @@ def letters_in(widths: np.ndarray, pixels: np.ndarray) -> Letters:
     in_stroke = (widths < 255) & (widths <= STROKE_RATIO * thinnest_neighbour.astype(np.float32))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(in_stroke.view(np.uint8))
     label, width, area = labels[in_stroke], widths[in_stroke].astype(float), stats[:, cv2.CC_STAT_AREA].clip(1)
-    mean, square, *colour = (np.bincount(label, values, count) / area for values in (width, width**2, *pixels[in_stroke].T))
+    mean, square, *colour = (
+        np.bincount(label, values, count) / area for values in (width, width**2, *pixels[in_stroke].T)
+    )
     boxes = from_rectangles(stats.clip(1))
     keep = letter_shaped(boxes) & (square - mean**2 <= (MOST_SPREAD * mean) ** 2)
     keep &= np.hypot(*boxes[:, 2:4].T) < MOST_STROKES_ACROSS * mean

@@ -9,7 +9,6 @@ import numpy as np
 
 from shelfread.detect.letters import detect_words
 from shelfread.detect.mser import mser_letters
-from shelfread.detect.proposals import detect
 from shelfread.detect.saliency import Saliency
 from shelfread.detect.swt import swt_letters
 from shelfread.evaluate import detection
@@ -22,6 +21,7 @@ from shelfread.recognize.guesses import boxes_of, settled
 from shelfread.repetition.paper.features import extract
 from shelfread.repetition.paper.ranking import SINGLETON, rank
 from shelfread.repetition.paper.settings import PaperSettings
+from shelfread.stages import Stages
 
 RULES = {"3%": 0.03, "1%": 0.01, "all": 0.0}  # the least height of a word, as a share of the picture's
 UPRIGHT = np.pi / 6
@@ -52,10 +52,13 @@ def run_experiment(reader: Reader, photos: Iterable[LabelledPhoto]) -> Experimen
         pyramid = Pyramid(load_picture(photo.path).pixels)
         wanted = {rule: photo.legible & admitted(photo.boxes, share * pyramid.height) for rule, share in RULES.items()}
         labels.update({rule: int(chosen.sum()) for rule, chosen in wanted.items()})
-        for row, rule, boxes, scores in rankings(reader, pyramid):
+        for row, rule, boxes, scores in rankings(reader.stages(), pyramid):
             found = detection.outcomes(boxes, scores, photo.boxes[wanted[rule]], photo.boxes[~wanted[rule]])
             scored[row][rule].append((scores, found))
-    curves = {row: {rule: detection.curve(each, labels[rule]) for rule, each in rules.items()} for row, rules in scored.items()}
+    curves = {
+        row: {rule: detection.curve(each, labels[rule]) for rule, each in rules.items()}
+        for row, rules in scored.items()
+    }
     return Experiment(dict(labels), curves)
 
 
@@ -63,15 +66,18 @@ def admitted(boxes: np.ndarray, least_height: float) -> np.ndarray:
     return (boxes[:, HEIGHT] >= least_height) & (turn(boxes[:, ANGLE], np.zeros(1)) < (UPRIGHT if least_height else 4))
 
 
-def rankings(reader: Reader, pyramid: Pyramid) -> Iterator[tuple[Row, str, np.ndarray, np.ndarray]]:
+def rankings(stages: Stages, pyramid: Pyramid) -> Iterator[tuple[Row, str, np.ndarray, np.ndarray]]:
     """Each method's boxes and scores, under each rule."""
-    proposals = detect(reader.detector, pyramid, reader.workers)
-    features = extract(pyramid, FULL.visual_words, reader.workers)
-    swt, mser = reader.workers.map(lambda letters: detect_words(pyramid, letters), [swt_letters, mser_letters])
+    proposals = stages.detect(pyramid)
+    features = extract(pyramid, FULL.visual_words, stages.workers)
+    swt, mser = stages.workers.map(lambda letters: detect_words(pyramid, letters), [swt_letters, mser_letters])
     saliency = Saliency(proposals, pyramid.width, pyramid.height).summed
     sources = {"SWT": (swt, areas), "MSER": (mser, areas), "network": (proposals.boxes, saliency)}
-    alone = reader.own_guesses(pyramid, proposals)
-    readings = {"--prior off": settled(alone, 0), "--prior fast": settled(reader.joint_guesses(pyramid, proposals, alone), 0)}
+    alone = stages.own_guesses(pyramid, proposals)
+    readings = {
+        "--prior off": settled(alone, 0),
+        "--prior fast": settled(stages.fuse(stages.with_recovered(pyramid, proposals, alone)), 0),
+    }
 
     for rule, share in RULES.items():
         least = SMALLEST_SOUGHT * share * pyramid.height
@@ -80,7 +86,7 @@ def rankings(reader: Reader, pyramid: Pyramid) -> Iterator[tuple[Row, str, np.nd
             kept = boxes[distinct(boxes, merit(boxes), FULL.suppression)]
             yield (source, "no prior"), rule, kept, merit(kept)
             for name, settings in VARIANTS.items():
-                ranking = rank(boxes, merit, features, settings, reader.workers)
+                ranking = rank(boxes, merit, features, settings, stages.workers)
                 yield (source, name), rule, ranking.boxes, ranking.saliency + 1e9 * (ranking.clusters != SINGLETON)
         for name, words in readings.items():
             sought = admitted(boxes := boxes_of(words), least)

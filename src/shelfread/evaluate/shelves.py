@@ -17,6 +17,7 @@ import numpy as np
 from shelfread.errors import ShelfreadError
 from shelfread.geometry import areas, contained, from_quads, grown, overlaps, share_of_smaller
 from shelfread.recognize.alphabet import plain
+from shelfread.results import Reading
 
 RIGHT, WRONG, UNSCORED = 1, 0, -1
 
@@ -76,6 +77,8 @@ def labelled_photos(folder: Path) -> list[LabelledPhoto]:
     path = folder / "labels.jsonl"
     try:
         rows = [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+        if not rows:
+            raise ValueError("there are none")
         return [
             LabelledPhoto(
                 folder / row["image"],
@@ -92,6 +95,41 @@ def labelled_photos(folder: Path) -> list[LabelledPhoto]:
 
 def f1(outcomes: np.ndarray, labels: int) -> float:
     return float(200 * (outcomes == RIGHT).sum() / max((outcomes != UNSCORED).sum() + labels, 1))
+
+
+def word_scores(photos: Sequence[LabelledPhoto], readings: Sequence[Reading]) -> dict[str, float]:
+    outcomes = [
+        photo.outcomes(from_quads([word.quad for word in reading.words]), [plain(word.text) for word in reading.words])
+        for photo, reading in zip(photos, readings, strict=True)
+    ]
+    confidences = [word.confidence for reading in readings for word in reading.words]
+    return scores(np.concatenate(outcomes), np.array(confidences), sum(int(photo.counts.sum()) for photo in photos))
+
+
+def price_scores(photos: Sequence[LabelledPhoto], readings: Sequence[Reading]) -> dict[str, float]:
+    outcomes = [
+        photo.price_outcomes(
+            from_quads([price.quad for price in reading.prices]), [price.amount for price in reading.prices]
+        )
+        for photo, reading in zip(photos, readings, strict=True)
+    ]
+    confidences = [price.confidence for reading in readings for price in reading.prices]
+    return scores(
+        np.concatenate(outcomes),
+        np.array(confidences),
+        sum(amount is not None for p in photos for _, amount in p.prices),
+    )
+
+
+def scores(outcomes: np.ndarray, confidences: np.ndarray, labels: int) -> dict[str, float]:
+    right = int((outcomes == RIGHT).sum())
+    return {
+        "labels": labels,
+        "precision": round(100 * right / max(int((outcomes != UNSCORED).sum()), 1), 1),
+        "recall": round(100 * right / max(labels, 1), 1),
+        "F1": round(f1(outcomes, labels), 1),
+        "calibration error": round(calibration_error(confidences, outcomes), 3),
+    }
 
 
 def calibration_error(confidences: np.ndarray, outcomes: np.ndarray) -> float:

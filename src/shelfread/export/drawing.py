@@ -6,6 +6,9 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from shelfread.errors import PictureError
+from shelfread.export.frames import by_frame, pictures_at
+from shelfread.media.pictures import Source, load_picture
 from shelfread.results import Place, Quad, Reading
 
 Colour = tuple[int, int, int]
@@ -23,9 +26,9 @@ def group_colour(group: int | None) -> Colour:
 class Canvas:
     """A dimmed copy of a picture, at a size at which labels can be read."""
 
-    def __init__(self, pixels: np.ndarray) -> None:
+    def __init__(self, pixels: np.ndarray, largest: int = LARGEST) -> None:
         side = max(pixels.shape[:2])
-        self.scale = min(max(side, SMALLEST), LARGEST) / side
+        self.scale = min(max(side, SMALLEST), largest) / side
         size = [max(1, round(length * self.scale)) for length in pixels.shape[1::-1]]
         resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if self.scale < 1 else cv2.INTER_LINEAR)
         self.pixels = cv2.convertScaleAbs(resized, alpha=0.8)
@@ -47,7 +50,25 @@ class Canvas:
         cv2.putText(self.pixels, text, (left + 2, bottom - size // 5), (0, 0, 0), self.font, size)
 
     def jpeg(self) -> bytes:
-        return cv2.imencode(".jpg", cv2.cvtColor(self.pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+        return as_jpeg(self.pixels, 90)
+
+
+def as_jpeg(pixels: np.ndarray, quality: int) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[
+        1
+    ].tobytes()
+
+
+def preview(reading: Reading, picture: Source | None) -> bytes:
+    """The words on their photo, or on the frame that shows most of them; on grey if that is gone."""
+    time, frame = max(by_frame(reading).items(), key=lambda item: len(item[1].words))
+    try:
+        pixels = next(pictures_at(reading, [time]))[1] if picture is None else load_picture(picture).pixels
+    except (PictureError, StopIteration):
+        pixels = np.full((max(reading.height, 1), max(reading.width, 1), 3), 128, np.uint8)
+    canvas = Canvas(pixels, 2000)
+    draw_words(canvas, frame)
+    return canvas.jpeg()
 
 
 def draw_words(canvas: Canvas, reading: Reading) -> None:
@@ -65,10 +86,14 @@ def draw_shelf(canvas: Canvas, reading: Reading) -> None:
         for facing in product.facings:
             canvas.outline(facing, group_colour(number), 2)
     for number, product in enumerate(reading.products):
-        canvas.label(product.facings[0], f"{product.name} x{len(product.facings)}", group_colour(number), 13 * canvas.stroke)
+        canvas.label(
+            product.facings[0], f"{product.name} x{len(product.facings)}", group_colour(number), 13 * canvas.stroke
+        )
     for number, price in enumerate(reading.prices):
         canvas.outline(price.tag, colours.get(number, ALONE), 2)
-        canvas.label(price.tag, f"{price.spoken} {price.currency or ''}".strip(), colours.get(number, ALONE), 16 * canvas.stroke)
+        canvas.label(
+            price.tag, f"{price.spoken} {price.currency or ''}".strip(), colours.get(number, ALONE), 16 * canvas.stroke
+        )
     for barcode in reading.barcodes:
         canvas.outline(barcode.quad, ALONE)
 

@@ -1,10 +1,11 @@
 """Writes files so that a failure leaves neither half a file nor a lost one."""
 
+import itertools
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,3 +37,26 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise ShelfreadError(f"cannot write {path}: {error.strerror}") from error
+
+
+def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
+    if not path.is_file():
+        return
+    for other in inputs:
+        with suppress(OSError):
+            if path.samefile(other):
+                raise ShelfreadError(f"{path}: the output would overwrite an input")
+
+
+def free_names(folder: Path, inputs: Iterable[Path]) -> Callable[[str, str], Path]:
+    """Gives a function that names each source's drawing, so that it replaces neither an input nor another drawing."""
+    home = folder.resolve()
+    taken = {real.name.casefold() for path in inputs if (real := path.resolve()).parent == home}
+
+    def name(source: str, suffix: str) -> Path:
+        stem = Path(source).stem[:100]
+        names = (f"{stem}{f'-{count}' * (count > 1)}.shelfread{suffix}" for count in itertools.count(1))
+        taken.add((free := next(name for name in names if name.casefold() not in taken)).casefold())
+        return folder / free
+
+    return name

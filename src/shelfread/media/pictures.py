@@ -2,7 +2,7 @@
 
 import io
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,9 +11,8 @@ import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from shelfread.errors import PictureError
-
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+from shelfread.errors import PictureError, TooLargeError
+from shelfread.options import is_remote
 
 MAX_PIXELS = 250_000_000
 # Named, because some of Pillow's other formats run outside programs.
@@ -41,24 +40,33 @@ class Picture:
     taken: datetime | None = None
 
 
+Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Picture
+
+
 def name_of(source: Source) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
-def load_picture(source: Source) -> Picture:
+def load_picture(source: Source, max_pixels: int = MAX_PIXELS) -> Picture:
+    if isinstance(source, Picture):
+        return source
     if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):
         raise TypeError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}")
     name = name_of(source)
-    too_large = PictureError(name, f"larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+    too_large = TooLargeError(name, f"larger than the limit of {max_pixels / 1e6:g} megapixels")
+    if name and is_remote(name):
+        from shelfread.media.remote import download
+
+        source = download(name)
     try:
         if isinstance(source, np.ndarray):
-            if np.prod(source.shape[:2]) > MAX_PIXELS:
+            if np.prod(source.shape[:2]) > max_pixels:
                 raise too_large
             return Picture(array_pixels(source))
-        if isinstance(source, Image.Image):
-            return decoded(source, name, too_large)
-        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS) as image:
-            return decoded(image, name, too_large)
+        with nullcontext(source) if isinstance(source, Image.Image) else opened(source) as image:
+            if image.width * image.height > max_pixels:
+                raise too_large
+            return decoded(image, name)
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:
@@ -67,9 +75,11 @@ def load_picture(source: Source) -> Picture:
         raise PictureError(name, getattr(error, "strerror", None) or f"damaged picture: {error}".strip()) from error
 
 
-def decoded(image: Image.Image, name: str | None, too_large: PictureError) -> Picture:
-    if image.width * image.height > MAX_PIXELS:
-        raise too_large
+def opened(source: str | os.PathLike[str] | bytes) -> Image.Image:
+    return Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
+
+
+def decoded(image: Image.Image, name: str | None) -> Picture:
     image.load()
     exif = image.getexif()  # after loading: some decoders turn the picture themselves, and clear the tag
     if (turn := UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1))) is not None:
@@ -84,12 +94,27 @@ def time_taken(exif: Image.Exif) -> datetime | None:
     return None
 
 
+def position_of(path: str) -> tuple[float, float] | None:
+    """Latitude and longitude from EXIF. Nothing else in shelfread looks at them."""
+    with suppress(OSError, KeyError, TypeError, ValueError, ZeroDivisionError), opened(path) as image:
+        gps = image.getexif().get_ifd(ExifTags.IFD.GPSInfo)
+        latitude, longitude = (
+            round(float(np.dot(np.array(gps[tag + 1], float), [1, 1 / 60, 1 / 3600])), 6)
+            * (-1 if gps[tag] in ("S", "W") else 1)
+            for tag in (ExifTags.GPS.GPSLatitudeRef, ExifTags.GPS.GPSLongitudeRef)
+        )
+        return (latitude, longitude) if np.isfinite(latitude + longitude) else None
+    return None
+
+
 def array_pixels(array: np.ndarray) -> np.ndarray:
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or channels > 4 or not array.size or array.dtype.kind not in "buif":
         raise PictureError(None, f"expected height x width (x 1 to 4 channels), not {array.dtype} {array.shape}")
     array = np.ascontiguousarray(array if array.dtype == np.uint8 else eight_bits(array))
-    return array if channels == 3 else rgb_pixels(Image.fromarray(array.squeeze(2) if array.shape[2:] == (1,) else array))
+    return (
+        array if channels == 3 else rgb_pixels(Image.fromarray(array.squeeze(2) if array.shape[2:] == (1,) else array))
+    )
 
 
 def eight_bits(deep: np.ndarray) -> np.ndarray:

@@ -41,7 +41,11 @@ def file_frames(path: str | os.PathLike[str]) -> Generator[Frame]:
     except (av.FFmpegError, OSError) as error:
         if not isinstance(error, av.FFmpegError) and error.filename:
             raise PictureError(name, str(error.strerror)) from error
-        where = "not a video that can be opened (MP4, MOV, WebM, MKV or AVI)" if last is None else f"damaged after {last:.1f} s"
+        where = (
+            "not a video that can be opened (MP4, MOV, WebM, MKV or AVI)"
+            if last is None
+            else f"damaged after {last:.1f} s"
+        )
         raise PictureError(name, f"{where}: {error.strerror}") from error
     if last is None:
         raise PictureError(name, "the video has no frames")
@@ -68,7 +72,7 @@ def decoded(container: av.container.InputContainer, name: str) -> Iterator[Frame
 
 
 def camera_frames(device: str) -> Generator[Frame]:
-    """Always the newest frame of a camera (its number or name), a stream (its URL), or a file played at its own pace."""
+    """The newest frame of a camera (its number or name), a stream (its URL), or a file played at its own pace."""
     newest: queue.Queue[Frame | Exception | None] = queue.Queue(1)
     stopped = threading.Event()
 
@@ -106,7 +110,9 @@ def live_frames(device: str) -> Iterator[Frame]:
         with av.open(address, "r", None if "://" in device else CAMERA_FORMAT, timeout=PATIENCE) as container:
             yield from decoded(container, without_password(device))
     except (av.FFmpegError, ValueError) as error:
-        raise PictureError(without_password(device), f"cannot read this camera: {getattr(error, 'strerror', error)}") from None
+        raise PictureError(
+            without_password(device), f"cannot read this camera: {getattr(error, 'strerror', error)}"
+        ) from None
 
 
 def without_password(device: str) -> str:

@@ -41,12 +41,15 @@ class Alphabet:
     def plain(self) -> "Alphabet":
         return Alphabet("".join(sorted(set(plain(self.characters)))))
 
-    @functools.cache  # noqa: B019 - there is one alphabet for each model
     def folding(self, target: "Alphabet", form: Callable[[str], str]) -> np.ndarray:
         """The matrix that gives posteriors over a smaller alphabet. A character with no form there counts as blank."""
         classes = [0, *(target.class_of.get(form(character), 0) for character in self.characters)]
         return np.eye(len(target.characters) + 1, dtype=np.float32)[classes]
 
+    @functools.cached_property
+    def _to_plain(self) -> np.ndarray:
+        return self.folding(self.plain, plain)
+
     def fold(self, posteriors: np.ndarray) -> np.ndarray:
         """The same posteriors over the plain alphabet."""
-        return posteriors @ self.folding(self.plain, plain)
+        return posteriors @ self._to_plain

@@ -30,7 +30,11 @@ def variants(sighting: Sighting, alphabet: Alphabet) -> list[str]:
 def alternatives(guesses: Sequence[Guess], recognizer: Recognizer) -> list[tuple[Alternative, ...]]:
     owners, texts = [], []
     for index, guess in enumerate(guesses):
-        distinct = {text.lower(): text for text in reversed([guess.text, *variants(guess.sighting, recognizer.alphabet)]) if text}
+        distinct = {
+            text.lower(): text
+            for text in reversed([guess.text, *variants(guess.sighting, recognizer.alphabet)])
+            if text
+        }
         others = [text for lower, text in distinct.items() if lower != guess.text.lower()]
         if others:
             owners += [index] * (1 + len(others))

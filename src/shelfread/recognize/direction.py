@@ -47,4 +47,6 @@ def look_either_way_up(recognizer: Recognizer, pyramid: Pyramid, boxes: np.ndarr
 def legibility(sightings: list[Sighting], boxes: int) -> tuple[np.ndarray, np.ndarray]:
     """For each box: how many characters are in words that are likely right, and how many there are."""
     origins, lengths = np.array([s.origin for s in sightings], int), np.array([len(s.key) for s in sightings], int)
-    return np.bincount(origins, lengths * np.exp([s.fit for s in sightings]), boxes), np.bincount(origins, lengths, boxes)
+    return np.bincount(origins, lengths * np.exp([s.fit for s in sightings]), boxes), np.bincount(
+        origins, lengths, boxes
+    )

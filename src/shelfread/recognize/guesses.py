@@ -56,14 +56,20 @@ def own_evidence(sightings: Sequence[Sighting]) -> Evidence:
         values = list(others.values())[relations.index(True)]
         values[own] = max(values[own], np.exp(fits[other]))
     core = np.array([s.core or UNDETECTED_CORE for s in sightings], float)
-    return evidence | others | {
-        "core": core,
-        "brief and weak": evidence["brevity"] * (1 - core),
-        "size": np.log(boxes[:, HEIGHT].clip(8, 24)),
-        "joined": np.array([s.joined for s in sightings], float),
-        "odd shape": np.abs(np.log(boxes[:, WIDTH] / boxes[:, HEIGHT] * evidence["brevity"] / 0.6)),
-        "odd case": np.array([s.text[1:] != s.text[1:].lower() and s.text != s.text.upper() for s in sightings], float),
-    }
+    return (
+        evidence
+        | others
+        | {
+            "core": core,
+            "brief and weak": evidence["brevity"] * (1 - core),
+            "size": np.log(boxes[:, HEIGHT].clip(8, 24)),
+            "joined": np.array([s.joined for s in sightings], float),
+            "odd shape": np.abs(np.log(boxes[:, WIDTH] / boxes[:, HEIGHT] * evidence["brevity"] / 0.6)),
+            "odd case": np.array(
+                [s.text[1:] != s.text[1:].lower() and s.text != s.text.upper() for s in sightings], float
+            ),
+        }
+    )
 
 
 def own_guesses(sightings: Sequence[Sighting], model: Logistic) -> list[Guess]:
@@ -84,7 +90,9 @@ def really_differs(sighting: Sighting, other: str, other_fit: float) -> bool:
 def rival_chances(confidence: np.ndarray, own_fit: np.ndarray, fit: np.ndarray, temperature: float = 1.0) -> np.ndarray:
     """The chances of other texts: they share what a guess's confidence leaves, as they share its posterior."""
     rest = 1 - np.exp(own_fit) + 1e-4
-    return np.minimum(1 - confidence, np.sqrt(rest * (1 - confidence))) * np.minimum(np.exp(fit) / rest, 1) ** (1 / temperature)
+    return np.minimum(1 - confidence, np.sqrt(rest * (1 - confidence))) * np.minimum(np.exp(fit) / rest, 1) ** (
+        1 / temperature
+    )
 
 
 def rivals(boxes: np.ndarray, keys: Sequence[str]) -> Pairs:

@@ -52,7 +52,9 @@ class Entries:
             asking = np.flatnonzero(np.abs(lengths - self.lengths[start]) <= np.maximum(reach - 1, 1))
             if not len(asking):
                 return np.zeros((3, 0), int)
-            edits = cdist([readings[i] for i in asking], self.keys[start:stop], scorer=Levenshtein.distance, dtype=np.uint8)
+            edits = cdist(
+                [readings[i] for i in asking], self.keys[start:stop], scorer=Levenshtein.distance, dtype=np.uint8
+            )
             i, j = np.divmod(np.flatnonzero(edits <= reach[asking, None].astype(np.uint8)), stop - start)
             return np.stack([asking[i], j + start, edits[i, j]])
 
@@ -87,7 +89,12 @@ class Lexicon:
     @functools.cached_property
     def words(self) -> Entries:
         """The entries and the words of its phrases, since a photo is read word by word."""
-        parts = [(word.strip(",;:()"), weight) for text, weight in self.weights.items() if " " in text for word in text.split()]
+        parts = [
+            (word.strip(",;:()"), weight)
+            for text, weight in self.weights.items()
+            if " " in text
+            for word in text.split()
+        ]
         return Entries([*self.weights.items(), *parts]) if parts else self.entries
 
     @classmethod

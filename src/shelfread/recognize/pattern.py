@@ -35,21 +35,26 @@ class Pattern:
             self._automaton = automaton(regex)
         except (re.error, ValueError, OverflowError, RecursionError) as error:
             raise ShelfreadError(f"cannot use the pattern {regex[:80]!r}: {error}") from error
-        self._tables: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._tables: tuple[str, tuple[np.ndarray, np.ndarray]] = "", (np.zeros(0), np.zeros(0))
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return Pattern, (self.regex,)
 
     def matches(self, text: str) -> bool:
         return bool(self._automaton.accepts(text))
 
     def _transitions(self, alphabet: Alphabet) -> tuple[np.ndarray, np.ndarray]:
         """The next state for each state and class (-1 if none), and which states accept. State 0 is the start."""
-        if alphabet.characters not in self._tables:
+        known, tables = self._tables
+        if known != (characters := alphabet.characters):
             fsm = self._automaton
             states = [fsm.initial, *sorted(state for state in fsm.states - {fsm.initial} if fsm.islive(state))]
             number = {state: index for index, state in enumerate(states)}
-            kinds = [next(kind for kind in fsm.alphabet if kind.accepts(c)) for c in alphabet.characters]
+            kinds = [next(kind for kind in fsm.alphabet if kind.accepts(c)) for c in characters]
             table = [[-1, *(number.get(fsm.map[state][kind], -1) for kind in kinds)] for state in states]
-            self._tables[alphabet.characters] = np.array(table), np.array([state in fsm.finals for state in states])
-        return self._tables[alphabet.characters]
+            tables = np.array(table), np.array([state in fsm.finals for state in states])
+            self._tables = characters, tables
+        return tables
 
     def decode(self, posterior: np.ndarray, alphabet: Alphabet) -> str | None:
         """The text of the likeliest path that matches, or None if no match fits in the posterior's steps."""
@@ -114,14 +119,16 @@ def in_greenery_syntax(regex: str) -> str:
         return match[0] if character.isalnum() else f"\\x{ord(character):02x}" if character.isascii() else character
 
     # A lazy repeat matches the same whole words as a greedy one.
-    tokens = [token for before, token in itertools.pairwise(["", *tokens]) if token != "?" or before not in tuple("*+?}")]
+    tokens = [
+        token for before, token in itertools.pairwise(["", *tokens]) if token != "?" or before not in tuple("*+?}")
+    ]
     regex = "".join("(" if token.startswith("(?P<") else token for token in tokens).replace("{,", "{0,")
     return re.sub(r"\\(.)|(?<=\[)-|(?<=\[\^)-|-(?=\])", escaped, regex)
 
 
 @contextmanager
 def at_most(seconds: float) -> Iterator[None]:
-    """Ends this thread's work after so much CPU time. An automaton can grow exponentially, and greenery sets no limit."""
+    """Ends this thread's work after so much CPU time. An automaton can explode, and greenery sets no limit."""
     deadline, calls, earlier = time.thread_time() + seconds, itertools.count(), sys.gettrace()
 
     def check(*_: object) -> None:

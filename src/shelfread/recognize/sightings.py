@@ -8,7 +8,6 @@ import numpy as np
 
 from shelfread.geometry import Box, Pairs, grown, members, part_of, ranges
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.networks import Network
 from shelfread.recognize.alphabet import Alphabet, plain
 from shelfread.recognize.crops import CROP_HEIGHT, MARGINS, crop_width
 from shelfread.recognize.ctc import best_path, log_likelihoods
@@ -41,9 +40,19 @@ class Sighting:
 
 
 class Recognizer:
-    def __init__(self, network: Network, workers: Workers) -> None:
-        self.network, self.workers = network, workers
-        self.alphabet = Alphabet(network.metadata["alphabet"])
+    def __init__(
+        self,
+        posteriors_of: Callable[[np.ndarray], np.ndarray],
+        alphabet: Alphabet,
+        workers: Workers,
+        crop_height: int = CROP_HEIGHT,
+        batch_scale: int = 1,
+    ) -> None:
+        self.posteriors_of, self.alphabet, self.workers = posteriors_of, alphabet, workers
+        self.crop_height, self.batch_columns = crop_height, BATCH_COLUMNS * batch_scale
+
+    def _cut(self, pyramid: Pyramid, frame: Box, width: int) -> np.ndarray:
+        return pyramid.cut(frame, width * self.crop_height // CROP_HEIGHT, self.crop_height)
 
     def look(self, pyramid: Pyramid, boxes: np.ndarray, core: np.ndarray) -> list[Sighting]:
         """The words in the boxes; `core` is the detector's score for each box."""
@@ -56,18 +65,20 @@ class Recognizer:
         """One sighting of each box, however many words it holds."""
         return self._fitted(self._run(pyramid, boxes, stretch, lambda *view: [self._whole(*view)]))
 
-    def _run(self, pyramid: Pyramid, boxes: np.ndarray, stretch: float, sighted: Callable[..., list[Sighting]]) -> list[Sighting]:
+    def _run(
+        self, pyramid: Pyramid, boxes: np.ndarray, stretch: float, sighted: Callable[..., list[Sighting]]
+    ) -> list[Sighting]:
         frames = grown(boxes, *MARGINS).tolist()
         widths = [crop_width(frame, stretch) for frame in frames]
         batches = [
             batch.tolist()
             for alike in sorted(members(widths), key=lambda alike: -widths[alike[0]])
-            for batch in np.array_split(alike, min(len(alike), -(-len(alike) * widths[alike[0]] // BATCH_COLUMNS)))
+            for batch in np.array_split(alike, min(len(alike), -(-len(alike) * widths[alike[0]] // self.batch_columns)))
         ]
 
         def read(batch: list[int]) -> list[Sighting]:
-            crops = np.stack([pyramid.cut(frames[index], widths[index], CROP_HEIGHT) for index in batch])
-            posteriors = self.network(crops)[0]
+            crops = np.stack([self._cut(pyramid, frames[index], widths[index]) for index in batch])
+            posteriors = self.posteriors_of(crops)
             views = zip(batch, crops, posteriors, self.alphabet.fold(posteriors), strict=True)
             return [word for index, *view in views for word in sighted(index, boxes[index], frames[index], *view)]
 
@@ -89,8 +100,8 @@ class Recognizer:
         views = []
         for sides, top_and_bottom, stretch in FRAMINGS:
             frame = grown(np.array(box), sides, top_and_bottom).tolist()
-            crop = pyramid.cut(frame, crop_width(frame, stretch), CROP_HEIGHT)
-            posterior = self.network(crop[None])[0][0]
+            crop = self._cut(pyramid, frame, crop_width(frame, stretch))
+            posterior = self.posteriors_of(crop[None])[0]
             views.append(self._whole(0, np.array(box), frame, crop, posterior, self.alphabet.fold(posterior)))
         for view in views:
             view.other_views = tuple(other.folded for other in views if other is not view)
@@ -149,7 +160,11 @@ class Recognizer:
         columns, half = crop.shape[1] // steps, float(box[2]) / 2
         return [
             Sighting(
-                part_of(frame, *(min(max(frame[2] * (edge / steps - 0.5), -half), half) for edge in (start, stop)), float(box[3])),
+                part_of(
+                    frame,
+                    *(min(max(frame[2] * (edge / steps - 0.5), -half), half) for edge in (start, stop)),
+                    float(box[3]),
+                ),
                 text,
                 plain(text),
                 posterior[start:stop],

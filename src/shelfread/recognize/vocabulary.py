@@ -47,7 +47,9 @@ class Vocabulary:
         rivals = self._matching(guesses, recognizer)
         if self.lexicon is not None:
             lengths = np.array([len(guess.key) for guess in guesses], int)
-            reach = np.clip((lengths + 1) // 3, 1, 3) * np.array([g.sighting.fit < SETTLED or self.strict for g in guesses], int)
+            reach = np.clip((lengths + 1) // 3, 1, 3) * np.array(
+                [g.sighting.fit < SETTLED or self.strict for g in guesses], int
+            )
             found = listed(self.lexicon.words, guesses, reach, SHORTLIST, self.strict, recognizer)
             rivals += found if self.lexicon.respell else [as_printed(guesses[rival.owner], rival) for rival in found]
         if not self.strict:
@@ -65,14 +67,22 @@ class Vocabulary:
     def _matching(self, guesses: Sequence[Guess], recognizer: Recognizer) -> list[Rival]:
         if (pattern := self.pattern) is None:
             return []
-        texts = [g.text if pattern.matches(g.text) else pattern.decode(g.sighting.posterior, recognizer.alphabet) for g in guesses]
+        texts = [
+            g.text if pattern.matches(g.text) else pattern.decode(g.sighting.posterior, recognizer.alphabet)
+            for g in guesses
+        ]
         found = {owner: text for owner, text in enumerate(texts) if text}
         sightings = [guesses[owner].sighting for owner in found]
         fits = recognizer.exact_fits(sightings * 2, [*found.values(), *(guesses[owner].text for owner in found)])
-        return [Rival(*pair, *both, PATTERN_GAIN) for pair, both in zip(found.items(), fits.reshape(2, -1).T.tolist(), strict=True)]
+        return [
+            Rival(*pair, *both, PATTERN_GAIN)
+            for pair, both in zip(found.items(), fits.reshape(2, -1).T.tolist(), strict=True)
+        ]
 
 
-def listed(entries: Entries, guesses: Sequence[Guess], reach: np.ndarray, count: int, strict: bool, recognizer: Recognizer) -> list[Rival]:
+def listed(
+    entries: Entries, guesses: Sequence[Guess], reach: np.ndarray, count: int, strict: bool, recognizer: Recognizer
+) -> list[Rival]:
     """The entries that each guess is, or is within its reach of."""
     keys, sightings = [guess.key for guess in guesses], [guess.sighting for guess in guesses]
     asking = np.flatnonzero(reach)
@@ -120,7 +130,9 @@ def contest(guesses: Sequence[Guess], rivals: list[Rival], strict: bool) -> list
     before = np.where(same, confidence[owners], rival_chances(confidence[owners], own_fits, fits, TEMPERATURE))
     after = before * np.exp(gains)
     total = np.maximum(1 - np.bincount(owners, before, len(guesses)), 1e-3) + np.bincount(owners, after, len(guesses))
-    chosen = {} if strict else {i: Guess(g.sighting, g.text, g.confidence / max(total[i], 1)) for i, g in enumerate(guesses)}
+    chosen = (
+        {} if strict else {i: Guess(g.sighting, g.text, g.confidence / max(total[i], 1)) for i, g in enumerate(guesses)}
+    )
     for row in best_rows(owners, after).tolist():
         owner = int(owners[row])
         chance = float(after[row] / total[owner])
@@ -140,7 +152,9 @@ def split(guess: Guess) -> list[Guess]:
         left, right = start / len(guess.text), (start + len(text)) / len(guess.text)
         box = part_of(whole.box, (left - 0.5) * whole.box[WIDTH], (right - 0.5) * whole.box[WIDTH], whole.box[HEIGHT])
         steps = slice(int(left * len(whole.posterior)), int(right * len(whole.posterior)) + 1)
-        part = dataclasses.replace(whole, box=box, text=text, key=plain(text), posterior=whole.posterior[steps], folded=whole.folded[steps])
+        part = dataclasses.replace(
+            whole, box=box, text=text, key=plain(text), posterior=whole.posterior[steps], folded=whole.folded[steps]
+        )
         words.append(Guess(part, text, guess.confidence))
         start += len(text) + 1
     return words

@@ -48,7 +48,11 @@ def fuse_nearby(guesses: Sequence[Guess], recognizer: Recognizer, calibration: C
     keys, confidences = [], []
     for own, (guess, row) in enumerate(zip(guesses, best_rows(offered.owners, chances).tolist(), strict=True)):
         chance = float(chances[row])
-        if guess.confidence >= calibration.alone.cut and guess.sighting.core and chance < (OVERRULES if row != own else 0) + calibration.joint.cut:
+        if (
+            guess.confidence >= calibration.alone.cut
+            and guess.sighting.core
+            and chance < (OVERRULES if row != own else 0) + calibration.joint.cut
+        ):
             # A word that stands on its own is not lost for want of copies, nor to a doubtful rival.
             row, chance = own, max(float(chances[own]), calibration.joint.cut)
         keys.append(offered.keys[row])
@@ -92,7 +96,8 @@ def offers(guesses: Sequence[Guess], recognizer: Recognizer) -> Offers:
     allowed = fit > own_fit[borrower] - HOPELESS * (1 + (borrowed == expected[borrower]))
     allowed &= confidence[borrower] < STEADFAST
     allowed &= ~np.array(
-        [really_differs(sightings[i], keys[k], f) for i, k, f in zip(borrower, borrowed, fit.tolist(), strict=True)], bool
+        [really_differs(sightings[i], keys[k], f) for i, k, f in zip(borrower, borrowed, fit.tolist(), strict=True)],
+        bool,
     )
     owner = np.concatenate([np.arange(len(guesses)), borrower[allowed]])
     key, fit = np.concatenate([own_key, borrowed[allowed]]), np.concatenate([own_fit, fit[allowed]])
@@ -123,7 +128,9 @@ def candidates(keys: list[str], own_key: np.ndarray, confidence: np.ndarray, exp
     borrower, row = equal_pairs(own_key, reader[nearest])
     borrowed = offered[column[nearest[row]]]
     unexpected, expecting = borrowed != expected[borrower], np.flatnonzero((expected >= 0) & (expected != own_key))
-    return np.concatenate([borrower[unexpected], expecting]), np.concatenate([borrowed[unexpected], expected[expecting]])
+    return np.concatenate([borrower[unexpected], expecting]), np.concatenate(
+        [borrowed[unexpected], expected[expecting]]
+    )
 
 
 def witnessed(

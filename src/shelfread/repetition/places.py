@@ -92,7 +92,8 @@ def completing(boxes: np.ndarray, keys: Sequence[str], sure: np.ndarray, confide
         stretch = boxes[j, WIDTH] / boxes[i, WIDTH]
         keep = alike(boxes[i], boxes[j]) & (np.abs(np.log(stretch)) > 0.1)
         keep[keep] = [
-            keys[a] != keys[b] and (keys[a] in keys[b] or keys[b] in keys[a] or doubtful and _share_end(keys[a], keys[b], side))
+            keys[a] != keys[b]
+            and (keys[a] in keys[b] or keys[b] in keys[a] or (doubtful and _share_end(keys[a], keys[b], side)))
             for a, b, doubtful in zip(i[keep].tolist(), j[keep].tolist(), confidence[i[keep]] < SURE, strict=True)
         ]
         i, j = nearest(boxes, boxes, i[keep], j[keep], MODELS)

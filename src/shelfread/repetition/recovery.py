@@ -58,10 +58,12 @@ def recover_nearby(words: list[Guess], weak: np.ndarray, pyramid: Pyramid, recog
 
 def aligned(places: Places, boxes: np.ndarray, pyramid: Pyramid) -> tuple[np.ndarray, np.ndarray]:
     """Slides each model over its place. Gives the box where it fits best, and the correlation there."""
-    sizes = np.column_stack([
-        (TEMPLATE_HEIGHT * boxes[:, WIDTH] / boxes[:, HEIGHT]).clip(8, 96).astype(int),
-        np.full(len(boxes), TEMPLATE_HEIGHT),
-    ])[places.models]
+    sizes = np.column_stack(
+        [
+            (TEMPLATE_HEIGHT * boxes[:, WIDTH] / boxes[:, HEIGHT]).clip(8, 96).astype(int),
+            np.full(len(boxes), TEMPLATE_HEIGHT),
+        ]
+    )[places.models]
     windows, step = places.boxes.copy(), places.boxes[:, 2:4] / sizes
     windows[:, 2:4] += 2 * step * SEARCH
     models = places.models.tolist()

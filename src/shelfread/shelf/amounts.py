@@ -17,7 +17,9 @@ FIGURE = re.compile(
     rf"(?: ?(?P<suffix>{SIGN})(?![^\W\d]))?(?P<rest>.*)"
 )
 PER_AFTER = re.compile(rf"\W*?(?:/|per|pr\.?|je|pro|le|la|al|el|por|à|par) ?{MEASURE}")
-PER_BEFORE = re.compile(rf"(?:(?:/|\b(?:per|pr\.?|je|pro|le|al|el|por|au)) ?|(?<![\w.,])(?=.*[=:]$)){MEASURE}\.? ?[=:]?$")
+PER_BEFORE = re.compile(
+    rf"(?:(?:/|\b(?:per|pr\.?|je|pro|le|al|el|por|au)) ?|(?<![\w.,])(?=.*[=:]$)){MEASURE}\.? ?[=:]?$"
+)
 MEASURED = re.compile(rf"(?:{UNIT}|%|°|x|mg|cm|mm|kcal|kj|vol|pack|pk|pcs|ct|stk|st|min|h|am|pm|uhr)(?![^\W\d])")
 SIGN_AFTER, SIGN_BEFORE = re.compile(rf"({SIGN})(?![^\W\d])\.? ?"), re.compile(rf"(?:^| )({SIGN})\.?$")
 OFFER_BEFORE = re.compile(r"(?:^| )([2-9]|10) ?(?:for|für|voor|pour|por|för|/)$")
@@ -57,7 +59,9 @@ def parse_amount(text: str, before: str = "", after: str = "") -> Amount | None:
         value = value.scaleb(-2)
 
     following = f"{rest} {after}".strip()
-    measure = PER_AFTER.match(following) or (re.match(MEASURE, following) if sign and not following[:1].isdigit() else None)
+    measure = PER_AFTER.match(following) or (
+        re.match(MEASURE, following) if sign and not following[:1].isdigit() else None
+    )
     if measure is None and (not HARMLESS_REST.fullmatch(rest) or (not sign and not rest and MEASURED.match(after))):
         return None
     measure = measure or PER_BEFORE.search(before)

@@ -47,7 +47,9 @@ def scanned(pixels: np.ndarray, region: np.ndarray, any_way: bool) -> list[tuple
     grey, found = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), []
     for code in zxingcpp.read_barcodes(grey, FORMATS, try_rotate=any_way, try_downscale=False, try_invert=False):
         spot = code.position
-        points = np.array([(point.x, point.y) for point in (spot.top_left, spot.top_right, spot.bottom_right, spot.bottom_left)])
+        points = np.array(
+            [(point.x, point.y) for point in (spot.top_left, spot.top_right, spot.bottom_right, spot.bottom_left)]
+        )
         box = from_quads(region[:2] + rotated((points / grey.shape[::-1] - 0.5) * region[2:4], region[ANGLE]))[0]
         box[HEIGHT] = max(box[HEIGHT], 0.05 * box[WIDTH])
         found.append((code.text, str(code.format), box))

@@ -25,7 +25,9 @@ UNLISTED = 0.55  # "no match" scores this share of the log of the rows, plus one
 MOST_LEAD = 7.0, 4.0  # over "no match", since the pack may be an unlisted sibling of the row: legibility as above
 LEAST_CHANCE = 0.7
 TAG_WEIGHT = 0.8
-FILLERS = frozenset(("and", "with", "the", "of", "in", "a", "de", "la", "le", "mit", "und", "med", "og", "et", "en", "con"))
+FILLERS = frozenset(
+    ("and", "with", "the", "of", "in", "a", "de", "la", "le", "mit", "und", "med", "og", "et", "en", "con")
+)
 
 
 class Listing(NamedTuple):
@@ -42,11 +44,16 @@ class Catalog:
             raise TypeError("Catalog takes a list of products; Catalog.load reads a file")
         self.entries = list(dict.fromkeys(Entry(entry) if isinstance(entry, str) else entry for entry in entries))
         self._term_id: dict[str, int] = {}
-        ids = [[self._term_id.setdefault(term, len(self._term_id)) for term in entry_terms(entry)] for entry in self.entries]
+        ids = [
+            [self._term_id.setdefault(term, len(self._term_id)) for term in entry_terms(entry)]
+            for entry in self.entries
+        ]
         if not self._term_id:
             raise ShelfreadError("the catalogue has no products")
         terms = np.fromiter((term for row in ids for term in row), np.int32)
-        self._rows = np.repeat(np.arange(len(ids), dtype=np.int32), [len(row) for row in ids])[np.argsort(terms, kind="stable")]
+        self._rows = np.repeat(np.arange(len(ids), dtype=np.int32), [len(row) for row in ids])[
+            np.argsort(terms, kind="stable")
+        ]
         counts = np.bincount(terms)
         self._starts, self._rarity = np.append(0, np.cumsum(counts)), np.log((len(ids) + 200) / counts)
         self._by_barcode = {entry.barcode.lstrip("0"): entry for entry in self.entries if entry.barcode}
@@ -70,7 +77,9 @@ class Catalog:
         words = {term: count**0.5 for term, count in zip(self._term_id, counts, strict=True) if term.isalpha()}
         return Lexicon(words, respell=False) if words else None
 
-    def match(self, words: Sequence[tuple[str, float, float]], label: str, barcode: str | None) -> tuple[Listing | None, float]:
+    def match(
+        self, words: Sequence[tuple[str, float, float]], label: str, barcode: str | None
+    ) -> tuple[Listing | None, float]:
         """`words` are a pack's: text, confidence and relative height, in reading order. `label` is its tag's text."""
         if barcode and (entry := self._by_barcode.get(barcode.lstrip("0"))):
             return listing(entry), 0.99
@@ -92,7 +101,9 @@ class Catalog:
         scores = np.append(gains - max(gains[(gains - costs).argmax()] - unlisted - lead, 0) - costs, unlisted)
         chances = np.exp(scores - np.logaddexp.reduce(scores))
         best = int(chances[:-1].argmax())
-        return listing(self.entries[rows[best]]) if chances[best] >= LEAST_CHANCE else None, min(float(chances[best]), 0.99)
+        return listing(self.entries[rows[best]]) if chances[best] >= LEAST_CHANCE else None, min(
+            float(chances[best]), 0.99
+        )
 
     def _candidates(self, seen: Mapping[str, float]) -> list[int]:
         known = [self._term_id[term] for term in seen if term in self._term_id]
@@ -110,7 +121,9 @@ class Catalog:
     def _lengths(self) -> np.ndarray:
         return np.bincount(self._rows, minlength=len(self))
 
-    def _compare(self, entry: Entry, seen: Mapping[str, float], prominent: Mapping[str, float], missing: float) -> tuple[float, float]:
+    def _compare(
+        self, entry: Entry, seen: Mapping[str, float], prominent: Mapping[str, float], missing: float
+    ) -> tuple[float, float]:
         """What speaks for the entry, and what against it."""
         terms, gain, cost = entry_terms(entry), 0.0, 0.0
         strangers = [term for term in seen if term not in self._term_id and len(term) > 3 and term.isalpha()]
@@ -120,7 +133,10 @@ class Catalog:
                 gain += min(seen[term] + 0.2, 1) * (rarity + 1.5)
             elif unit := unit_of(term):
                 cost += OTHER_SIZE if any(unit_of(other) == unit for other in seen) else 0.3
-            elif any(term.startswith(other) or (len(term) > 5 and Levenshtein.distance(term, other) == 1) for other in strangers):
+            elif any(
+                term.startswith(other) or (len(term) > 5 and Levenshtein.distance(term, other) == 1)
+                for other in strangers
+            ):
                 gain += 0.5 * rarity  # cut short on the tag, or misread
             else:
                 cost += 0.5 if term in FILLERS or len(term) < 2 else missing

@@ -52,7 +52,11 @@ def side_by_side(words: Print) -> Pairs:
     lift = words.keys * (4 * np.ptp(bounds(reach)[:, [1, 3]]))
     i, j = near_pairs(reach + lift[:, None] * np.eye(5)[Y], extents + lift[:, None] * np.eye(5)[Y])
     run, rise = np.abs(boxes[i, :2] - boxes[j, :2]).T
-    keep = (run > 0.9 * extents[i, WIDTH]) & (rise < 0.4 * run) & (np.abs(np.log(boxes[i, HEIGHT] / boxes[j, HEIGHT])) < np.log(SIZE_RATIO))
+    keep = (
+        (run > 0.9 * extents[i, WIDTH])
+        & (rise < 0.4 * run)
+        & (np.abs(np.log(boxes[i, HEIGHT] / boxes[j, HEIGHT])) < np.log(SIZE_RATIO))
+    )
     rows = best_rows(i[keep], -run[keep])
     return i[keep][rows], j[keep][rows]
 
@@ -65,13 +69,22 @@ def facings_of(words: Print, copies: Pairs, bands: np.ndarray) -> list[Facing]:
     facing_of = [
         Facing([index], extent, own_pitch, {key: size} if len(text) > 2 else {})
         for index, (extent, own_pitch, key, size, text) in enumerate(
-            zip(extents.tolist(), pitch.tolist(), words.keys.tolist(), boxes[:, WIDTH].tolist(), words.texts, strict=True)
+            zip(
+                extents.tolist(),
+                pitch.tolist(),
+                words.keys.tolist(),
+                boxes[:, WIDTH].tolist(),
+                words.texts,
+                strict=True,
+            )
         )
     ]
     plain_boxes = upright(extents)
     reach = plain_boxes.copy()
     reach[:, WIDTH] += 2 * SIDE_GAP * boxes[:, HEIGHT]
-    reach[:, HEIGHT] += 2 * STACK_GAP * np.where(np.isfinite(pitch), np.minimum(pitch, 12 * boxes[:, HEIGHT]), 8 * boxes[:, HEIGHT])
+    reach[:, HEIGHT] += (
+        2 * STACK_GAP * np.where(np.isfinite(pitch), np.minimum(pitch, 12 * boxes[:, HEIGHT]), 8 * boxes[:, HEIGHT])
+    )
     i, j = near_pairs(reach, plain_boxes)
     i, j = i[(i != j) & (bands[i] == bands[j])], j[(i != j) & (bands[i] == bands[j])]
     offsets = np.abs(plain_boxes[i, :2] - plain_boxes[j, :2])
@@ -80,7 +93,9 @@ def facings_of(words: Print, copies: Pairs, bands: np.ndarray) -> list[Facing]:
     in_line = (offsets[:, Y] < 0.6 * smaller) & (gaps[:, X] < LINE_GAP * smaller)
     costs = np.where(in_line, 2 * gaps[:, X], gaps[:, Y].clip(0) + 4 * gaps[:, X].clip(0) + 0.4 * offsets[:, X])
     order = np.argsort(costs, kind="stable")
-    for a, b, inline, size in zip(*(column[order].tolist() for column in (i, j, in_line, boxes[i, HEIGHT])), strict=True):
+    for a, b, inline, size in zip(
+        *(column[order].tolist() for column in (i, j, in_line, boxes[i, HEIGHT])), strict=True
+    ):
         first, second = facing_of[a], facing_of[b]
         if first is not second and fit_one_pack(first, second, inline, size):
             first.words += second.words
@@ -100,11 +115,18 @@ def fit_one_pack(first: Facing, second: Facing, in_line: bool, size: float) -> b
     pitch, widest = min(first.pitch, second.pitch), max(first.width, second.width)
     if right - left > max(WIDEST * pitch, 1.05 * widest):
         return False
-    if any(1 / SAME_SIZE < first.sizes[key] / second.sizes[key] < SAME_SIZE for key in first.sizes.keys() & second.sizes.keys()):
+    if any(
+        1 / SAME_SIZE < first.sizes[key] / second.sizes[key] < SAME_SIZE
+        for key in first.sizes.keys() & second.sizes.keys()
+    ):
         return False
     if in_line:
         return True
     width = min(pitch, max(1.5 * widest, 5 * size))
     side_gap = right - left - first.width - second.width
     stack_gap = bottom - top - sum(facing.extent[3] - facing.extent[1] for facing in (first, second))
-    return side_gap < (SIDE_GAP * size if pitch < np.inf else 0) and stack_gap < STACK_GAP * width and bottom - top < TALLEST * width
+    return (
+        side_gap < (SIDE_GAP * size if pitch < np.inf else 0)
+        and stack_gap < STACK_GAP * width
+        and bottom - top < TALLEST * width
+    )

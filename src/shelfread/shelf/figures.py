@@ -4,6 +4,7 @@ Raised cents and stacked signs break a price into pieces, or squeeze it into too
 read in several frames, and its digits are those that are likeliest over all of them.
 """
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -108,11 +109,13 @@ def agreed(views: list[list[Sighting]], alphabet: Alphabet) -> list[Figure]:
     texts = [re.sub(r"(?<=[\d.,]) (?=[.,])|(?<=[.,]) ", "", view.text) for view in flat]
     texts = [re.sub(r"(?<=\d) (?=\d\d\D?$)", ".", text) for text in texts]
     starts = np.cumsum([0, *map(len, views)]).tolist()
-    spans = [range(start, stop) for start, stop in zip(starts, starts[1:], strict=False)]
+    spans = [range(start, stop) for start, stop in itertools.pairwise(starts)]
     pairs = np.array([(view, text) for span in spans for text in span for view in span], int).reshape(-1, 2)
     folding = alphabet.folding(DIGITS, digit_form)
     labels = [DIGITS.label(digits_of(text)) for text in texts]
-    fits = iter(log_likelihoods([view.posterior @ folding for view in flat], labels, (pairs[:, 0], pairs[:, 1])).tolist())
+    fits = iter(
+        log_likelihoods([view.posterior @ folding for view in flat], labels, (pairs[:, 0], pairs[:, 1])).tolist()
+    )
 
     figures = []
     for span in spans:

@@ -1,7 +1,7 @@
 """Reads a catalogue's rows and a shopping list's items from the files that people keep them in."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,21 @@ from shelfread.errors import ShelfreadError
 from shelfread.shelf.terms import terms_of
 from shelfread.tables import HEADER_WITHIN, Table, header_form, number_in, read_table
 
-NAMES = ("productname", "name", "itemname", "product", "item", "title", "description", "artikel", "bezeichnung", "produit", "nom", "nombre", "navn")
+NAMES = (
+    "productname",
+    "name",
+    "itemname",
+    "product",
+    "item",
+    "title",
+    "description",
+    "artikel",
+    "bezeichnung",
+    "produit",
+    "nom",
+    "nombre",
+    "navn",
+)
 HEADERS = {
     "name": NAMES,
     "id": ("id", "productid", "itemid", "sku", "articlenumber", "itemnumber", "artikelnummer", "code", "plu"),
@@ -40,7 +54,13 @@ def read_entries(path: Path, named: Mapping[str, str]) -> list[Entry]:
         cells = {role: cell for role, column in columns.items() if (cell := row[column]).lower() not in NO_VALUE}
         if "name" in cells:
             price, barcode = cells.pop("price", None), cells.pop("barcode", None)
-            entries.append(Entry(**cells, barcode=barcode and barcode_in(barcode, table, number), price=price_in(price, table, number) if price else None))
+            entries.append(
+                Entry(
+                    **cells,
+                    barcode=barcode and barcode_in(barcode, table, number),
+                    price=price_in(price, table, number) if price else None,
+                )
+            )
     return entries
 
 
@@ -57,7 +77,10 @@ def columns_of(table: Table, named: Mapping[str, str]) -> tuple[int, dict[str, i
         columns = guessed_columns(table)
     columns |= {role: int(number) - 1 for role, number in named.items() if number.isdecimal()}
     if "name" not in columns or not all(0 <= column < width for column in columns.values()):
-        raise ShelfreadError(f"{table.path}: cannot tell which of its {width} columns has the names; give --column name=HEADER or name=NUMBER")
+        raise ShelfreadError(
+            f"{table.path}: cannot tell which of its {width} columns has the names; "
+            "give --column name=HEADER or name=NUMBER"
+        )
     return start, columns
 
 
@@ -92,13 +115,20 @@ def price_in(cell: str, table: Table, row: int) -> Decimal:
         raise table.error(row, f"the price {cell!r} is not a number") from None
 
 
+def items_in(lines: Iterable[str]) -> list[str]:
+    """Without bullets, tick boxes, headings and repeats."""
+    items = (BULLET.sub("", line.strip()).strip() for line in lines)
+    return list(
+        dict.fromkeys(item for item in items if terms_of(item) and not item.startswith("# ") and not item.endswith(":"))
+    )
+
+
 def read_items(path: Path) -> list[str]:
     """A shopping list: an item on each line, or a table with a column of names."""
     table = read_table(path)
     start, columns = table.header({"name": NAMES}, "name")
     chosen = [columns["name"]] if columns else table.text_columns() or [0]
-    items = (BULLET.sub("", row[column]).strip() for row in table.rows[start:] for column in chosen)
-    found = list(dict.fromkeys(item for item in items if terms_of(item) and not item.startswith("# ")))
+    found = items_in(row[column] for row in table.rows[start:] for column in chosen)
     if not found:
         raise ShelfreadError(f"{path}: the list has no items")
     return found

@@ -10,7 +10,17 @@ import numpy as np
 
 from shelfread import layout
 from shelfread.geometry import (
-    HEIGHT, WIDTH, as_boxes, contained, grown, local, near_pairs, overlaps, quads_of, share_of_smaller, survivors,
+    HEIGHT,
+    WIDTH,
+    as_boxes,
+    contained,
+    grown,
+    local,
+    near_pairs,
+    overlaps,
+    quads_of,
+    share_of_smaller,
+    survivors,
 )
 from shelfread.media.pyramid import Pyramid
 from shelfread.models.calibration import Evidence, Logistic
@@ -57,7 +67,9 @@ def find_tags(figures: Sequence[Figure], words: Sequence[Guess], pyramid: Pyrami
     boxes = boxes_at(found)
     i, j, shared = overlaps(boxes)
     same = share_of_smaller(shared, boxes[i], boxes[j]) > 0.4
-    merits = np.array([c.figure.fit + 2 * c.figure.agreement + 0.4 * len(str(c.amount.value)) - 2 * c.amount.bare for c in found])
+    merits = np.array(
+        [c.figure.fit + 2 * c.figure.agreement + 0.4 * len(str(c.amount.value)) - 2 * c.amount.bare for c in found]
+    )
     found = [found[index] for index in survivors(merits, (i[same], j[same]))]
     boxes = boxes_at(found)
     regions = [tag_round(box, pyramid) for box in boxes]
@@ -65,9 +77,14 @@ def find_tags(figures: Sequence[Figure], words: Sequence[Guess], pyramid: Pyrami
 
     # Neighbouring tags may share a colour, so a number of the same size is another tag's unless it is marked as lesser.
     struck = [c.amount.former or is_struck_out(c.figure.crop) for c in found]
-    found = [dataclasses.replace(c, amount=dataclasses.replace(c.amount, former=s)) for c, s in zip(found, struck, strict=True)]
+    found = [
+        dataclasses.replace(c, amount=dataclasses.replace(c.amount, former=s))
+        for c, s in zip(found, struck, strict=True)
+    ]
     rank = boxes[:, HEIGHT] * [0.4 if c.amount.former else 0.6 if c.amount.per else 1 for c in found]
-    tag, other = map(np.concatenate, zip(contained(tags, boxes[:, :2]), contained(grown(boxes, 1, 1.6), boxes[:, :2]), strict=True))
+    tag, other = map(
+        np.concatenate, zip(contained(tags, boxes[:, :2]), contained(grown(boxes, 1, 1.6), boxes[:, :2]), strict=True)
+    )
     lesser = rank[other] < SMALLER * rank[tag]
     tag, other = tag[lesser], other[lesser]
     kept = np.setdiff1d(np.arange(len(found)), other)
@@ -77,7 +94,9 @@ def find_tags(figures: Sequence[Figure], words: Sequence[Guess], pyramid: Pyrami
         if len(owners):
             owned[owners[np.hypot(*(boxes[owners, :2] - boxes[index, :2]).T).argmin()]].append(found[index])
     prices = [found[index] for index in kept]
-    return Tags(prices, tags[kept], [owned[index] for index in kept], evidence_of(prices, plainness[kept], words, pyramid))
+    return Tags(
+        prices, tags[kept], [owned[index] for index in kept], evidence_of(prices, plainness[kept], words, pyramid)
+    )
 
 
 def in_context(figures: Sequence[Figure], words: Sequence[Guess]) -> list[Candidate]:
@@ -97,7 +116,10 @@ def in_context(figures: Sequence[Figure], words: Sequence[Guess]) -> list[Candid
             # A small "kg" beside a large number says what the price is for; one of the same size makes it a weight.
             is_per = side and not sides[own][1] and height < 0.5 * boxes[own, HEIGHT] and MEASURED.match(text.lower())
             sides[own][side].append(f"/{text}" if is_per else text)
-    amounts = [parse_amount(f.text, " ".join(left[::-1]), " ".join(right)) for f, (left, right) in zip(figures, sides, strict=True)]
+    amounts = [
+        parse_amount(f.text, " ".join(left[::-1]), " ".join(right))
+        for f, (left, right) in zip(figures, sides, strict=True)
+    ]
     return [Candidate(figure, amount) for figure, amount in zip(figures, amounts, strict=True) if amount]
 
 
@@ -184,7 +206,20 @@ def prices_of(tags: Tags, words: Sequence[Guess], model: Logistic, currency: str
         higher = [other for other in others if other.per == amount.per and other.value > amount.value]
         former = next((other.value for other in higher if other.former or SALE.search(label)), None)
         confidence = round(float(chances[index]) * tags.prices[index].certainty, 3)
-        found.append(Price(amount.value, code, amount.quantity, quad, confidence, region, unit, former, label or None, per=amount.per))
+        found.append(
+            Price(
+                amount.value,
+                code,
+                amount.quantity,
+                quad,
+                confidence,
+                region,
+                unit,
+                former,
+                label or None,
+                per=amount.per,
+            )
+        )
     return found
 
 

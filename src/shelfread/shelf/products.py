@@ -7,7 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from shelfread import layout
-from shelfread.geometry import HEIGHT, WIDTH, X, Y, bounds, contained, from_quads, grown, overlaps, quads_of, share_of_smaller, upright
+from shelfread.geometry import (
+    HEIGHT,
+    WIDTH,
+    X,
+    Y,
+    bounds,
+    contained,
+    from_quads,
+    grown,
+    overlaps,
+    quads_of,
+    share_of_smaller,
+    upright,
+)
 from shelfread.media.pyramid import Pyramid
 from shelfread.recognize.alphabet import identity, plain
 from shelfread.results import Barcode, Price, Product, Word
@@ -36,7 +49,11 @@ class Stock:
 
 
 def find_products(
-    words: Sequence[Word], prices: Sequence[Price], codes: Sequence[Barcode], catalog: Catalog | None, pyramid: Pyramid | None
+    words: Sequence[Word],
+    prices: Sequence[Price],
+    codes: Sequence[Barcode],
+    catalog: Catalog | None,
+    pyramid: Pyramid | None,
 ) -> list[Product]:
     """With a picture, colour helps to tell flavours apart, and barcodes are sought on the packs too."""
     boxes, tags = from_quads([word.quad for word in words]), from_quads([price.tag for price in prices])
@@ -44,7 +61,9 @@ def find_products(
     boxes, tags = layout.levelled(boxes, turn), layout.levelled(tags, turn)
     texts, confidence = np.array([word.text for word in words], object), np.array([word.confidence for word in words])
     everything = Print(boxes, texts, np.unique([identity(text) for text in texts], return_inverse=True)[1], confidence)
-    kept = np.setdiff1d(np.flatnonzero([len(plain(text)) > 1 for text in texts]), contained(with_surroundings(tags), boxes[:, :2])[1])
+    kept = np.setdiff1d(
+        np.flatnonzero([len(plain(text)) > 1 for text in texts]), contained(with_surroundings(tags), boxes[:, :2])[1]
+    )
     if not len(kept):
         return []
     packs = everything[kept]
@@ -55,7 +74,9 @@ def find_products(
         if not len(packs.boxes):
             return []
     copies = side_by_side(packs)
-    stocks = stocks_of(packs, facings_of(packs, copies, np.searchsorted(rails, slant.level(packs.boxes))), slant, rails, pyramid, turn)
+    stocks = stocks_of(
+        packs, facings_of(packs, copies, np.searchsorted(rails, slant.level(packs.boxes))), slant, rails, pyramid, turn
+    )
     tag_rails = np.abs(slant.level(tags)[:, None] - rails).argmin(1) if len(rails) else np.zeros(0, int)
 
     products = []
@@ -70,7 +91,9 @@ def find_products(
             listing, chance = catalog.match(stock.words, label, None if code is None else codes[code].text)
             confidence = confidence if listing is None else chance
         name, listed_id, listed_price = listing or Listing(stock.name, None, None)
-        products.append(Product(name, listed_id, round(confidence, 3), stock.row, tuple(quads_of(facings)), tag, code, listed_price))
+        products.append(
+            Product(name, listed_id, round(confidence, 3), stock.row, tuple(quads_of(facings)), tag, code, listed_price)
+        )
     return products
 
 
@@ -79,19 +102,27 @@ def with_surroundings(tags: np.ndarray) -> np.ndarray:
     return grown(tags, 0.1, 0.05) + tags[:, HEIGHT, None] * [0, NOTICE / 2, 0, NOTICE, 0]
 
 
-def stocks_of(packs: Print, facings: list[Facing], slant: Slant, rails: np.ndarray, pyramid: Pyramid | None, turn: float) -> list[Stock]:
+def stocks_of(
+    packs: Print, facings: list[Facing], slant: Slant, rails: np.ndarray, pyramid: Pyramid | None, turn: float
+) -> list[Stock]:
     weights, extents = prominence(packs), upright(np.array([facing.extent for facing in facings]))
     middles = slant.level(extents)
     amounts = np.array([weights[facing.words].sum() for facing in facings])
-    rows, under = rows_of(middles - extents[:, HEIGHT] / 2, middles + extents[:, HEIGHT] / 2, np.sqrt(amounts) + 1e-3, rails)
+    rows, under = rows_of(
+        middles - extents[:, HEIGHT] / 2, middles + extents[:, HEIGHT] / 2, np.sqrt(amounts) + 1e-3, rails
+    )
     comparison, stocks, merits = Comparison(packs, facings, pyramid, turn), [], []
     for members in same_products(comparison, rows):
         words = [word for index in members for word in facings[index].words]
-        sure_letters = sum(sum(map(str.isalpha, packs.texts[word])) for word in words if packs.confidence[word] > LEAST_CONFIDENCE)
+        sure_letters = sum(
+            sum(map(str.isalpha, packs.texts[word])) for word in words if packs.confidence[word] > LEAST_CONFIDENCE
+        )
         if sure_letters >= LEAST_LETTERS:
             shifts = alignment(comparison, members, amounts)
             own = [facings[index] for index in members]
-            stocks.append(Stock(int(rows[members[0]]), int(under[members[0]]), regions(own, shifts), *named(packs, own, shifts)))
+            stocks.append(
+                Stock(int(rows[members[0]]), int(under[members[0]]), regions(own, shifts), *named(packs, own, shifts))
+            )
             merits.append(amounts[members].sum())
     return sorted(unshadowed(stocks, np.array(merits)), key=lambda stock: (stock.row, stock.extents[0, 0]))
 
@@ -101,7 +132,9 @@ def alignment(comparison: Comparison, members: list[int], amounts: np.ndarray) -
     waiting = sorted(members, key=lambda index: -amounts[index])
     shifts = {waiting.pop(0): np.zeros(2)}
     while waiting:
-        known, index, (a, b) = next((k, i, pairs[0]) for i in waiting for k in shifts if (pairs := comparison.shared(k, i)))
+        known, index, (a, b) = next(
+            (k, i, pairs[0]) for i in waiting for k in shifts if (pairs := comparison.shared(k, i))
+        )
         shifts[index] = shifts[known] + np.subtract(comparison.boxes[b][:2], comparison.boxes[a][:2])
         waiting.remove(index)
     return np.array([shifts[index] for index in members])
@@ -110,7 +143,9 @@ def alignment(comparison: Comparison, members: list[int], amounts: np.ndarray) -
 def regions(facings: list[Facing], shifts: np.ndarray) -> np.ndarray:
     """Each facing gets the extent of the print that most of them show, widened towards the next one."""
     extents = np.array([facing.extent for facing in facings]) - np.tile(shifts, 2)
-    common = upright(np.concatenate([np.percentile(extents[:, :2], 20, axis=0), np.percentile(extents[:, 2:], 80, axis=0)]))
+    common = upright(
+        np.concatenate([np.percentile(extents[:, :2], 20, axis=0), np.percentile(extents[:, 2:], 80, axis=0)])
+    )
     steps = np.abs(np.diff(shifts[:, X]))
     pitch = min(steps[steps > 0.6 * common[WIDTH]], default=np.inf)
     common[WIDTH] = min(0.96 * pitch, common[WIDTH] * (1.6 if pitch < 2 * common[WIDTH] else 1 + 2 * MARGIN))
@@ -127,14 +162,18 @@ def named(packs: Print, facings: list[Facing], shifts: np.ndarray) -> tuple[list
             votes[key] += packs.confidence[word]
             best[key] = max(best.get(key, word), word, key=packs.confidence.__getitem__)
     words: list[int] = []
-    for word in sorted(best.values(), key=lambda word: -votes[packs.keys[word]]):  # of two readings of one place, the commoner
+    for word in sorted(
+        best.values(), key=lambda word: -votes[packs.keys[word]]
+    ):  # of two readings of one place, the commoner
         if not any((np.abs(boxes[word][:2] - boxes[other][:2]) < 0.4 * boxes[other][2:4]).all() for other in words):
             words.append(word)
     words = [words[index] for index in layout.order(np.array([boxes[word] for word in words]))]
     confidence, heights = packs.confidence[words], packs.boxes[words, HEIGHT]
     heights = heights / heights[confidence >= min(confidence.max(), 0.6)].max()
     merits = heights * confidence**2 * np.sqrt([votes[packs.keys[word]] for word in words])
-    chosen = np.sort([index for index in np.argsort(-merits)[:NAME_WORDS] if merits[index] >= NAME_HEIGHT * merits.max()])
+    chosen = np.sort(
+        [index for index in np.argsort(-merits)[:NAME_WORDS] if merits[index] >= NAME_HEIGHT * merits.max()]
+    )
     texts = [packs.texts[word] for word in words]
     return (
         list(zip(texts, confidence.tolist(), heights.clip(0, 1).tolist(), strict=True)),
@@ -171,7 +210,9 @@ def tags_of(stocks: list[Stock], tags: np.ndarray, tag_rails: np.ndarray, prices
             agreeing = len(own_terms.intersection(terms_of(prices[tag].label or "")))
             distance = np.abs((lefts + rights) / 2 - x).min() / (rights - lefts).max()
             if share > 0.4 or (agreeing > 1 and distance < 1.2):
-                claims[tag].append((share + 0.4 * agreeing + 0.01 * stock.extents[:, 3].max() / max(abs(tags[tag, Y]), 1), number))
+                claims[tag].append(
+                    (share + 0.4 * agreeing + 0.01 * stock.extents[:, 3].max() / max(abs(tags[tag, Y]), 1), number)
+                )
 
     won: dict[int, list[tuple[float, int]]] = defaultdict(list)
     for tag, rivals in claims.items():

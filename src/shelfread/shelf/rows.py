@@ -50,7 +50,9 @@ def rails_of(levels: np.ndarray, heights: np.ndarray) -> np.ndarray:
     return np.array([np.median(line) for line in np.split(levels, breaks)])
 
 
-def rows_of(tops: np.ndarray, bottoms: np.ndarray, weights: np.ndarray, rails: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def rows_of(
+    tops: np.ndarray, bottoms: np.ndarray, weights: np.ndarray, rails: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """For each pack, its row from 1 at the top, and the rail that it stands on or -1."""
     middles = (tops + bottoms) / 2
     bands = np.searchsorted(rails, middles)

@@ -30,8 +30,15 @@ def agreement(wanted: str, read: str, confidence: float) -> float:
     if len(wanted) < 4 or not wanted.isalpha():
         return 0.0
     edits, length = OSA.distance(wanted, read), max(len(wanted), len(read))
-    swapped, plural = edits == 1 and sorted(wanted) == sorted(read), wanted in (read + "s", read + "es") or read in (wanted + "s", wanted + "es")
-    if swapped or plural or (edits == 1 and wanted[0] == read[0] and length > (5 if len(wanted) == len(read) else 4) and len(read) > 3):
+    swapped, plural = (
+        edits == 1 and sorted(wanted) == sorted(read),
+        wanted in (read + "s", read + "es") or read in (wanted + "s", wanted + "es"),
+    )
+    if (
+        swapped
+        or plural
+        or (edits == 1 and wanted[0] == read[0] and length > (5 if len(wanted) == len(read) else 4) and len(read) > 3)
+    ):
         return 0.62
     allowed = (length - 2.2) * (0.22 + 0.33 * (1 - confidence)) * (0.4 if confidence > 0.93 and length < 9 else 1)
     return 0.6 - 0.1 * edits / allowed if edits <= allowed else 0.0
@@ -45,13 +52,19 @@ class Search:
         self.boxes = from_quads([word.quad for word in self.words])
         self.readings: dict[str, dict[int, float]] = defaultdict(dict)  # for each term, the words that may say it
         for index, word in enumerate(self.words):
-            for text, confidence in ((word.text, word.confidence), *((a.text, a.confidence) for a in word.alternatives)):
+            for text, confidence in (
+                (word.text, word.confidence),
+                *((a.text, a.confidence) for a in word.alternatives),
+            ):
                 terms = terms_of(text)
                 for term in (*terms, "".join(terms)):
                     # An alternative is taken as exact or not at all: it has had its edit.
                     self.readings[term].setdefault(index, confidence if text == word.text else -confidence)
         for index, (word, following) in enumerate(zip(reading.words, reading.words[1:], strict=False)):
-            if self._together(index, index + 1) and distances(*self.boxes[index : index + 2]) < self.boxes[index : index + 2, WIDTH].sum():
+            if (
+                self._together(index, index + 1)
+                and distances(*self.boxes[index : index + 2]) < self.boxes[index : index + 2, WIDTH].sum()
+            ):
                 self.readings["".join(terms_of(f"{word.text} {following.text}"))].setdefault(index, -0.5)
         self.terms, self.homes = list(self.readings), self._homes()
 
@@ -61,7 +74,9 @@ class Search:
         owner = {product.price: product for product in products}
         regions = [(price.tag, owner.get(index, price)) for index, price in enumerate(self.reading.prices)]
         regions = [(facing, product) for product in products for facing in product.facings] + regions
-        for region, word in zip(*contained(grown(from_quads([quad for quad, _ in regions]), 0.02, 0.05), self.boxes[:, :2]), strict=True):
+        for region, word in zip(
+            *contained(grown(from_quads([quad for quad, _ in regions]), 0.02, 0.05), self.boxes[:, :2]), strict=True
+        ):
             if word not in homes or isinstance(regions[region][1], Price):
                 homes[int(word)] = regions[region][1]
         return homes
@@ -75,9 +90,15 @@ class Search:
 
     def _hits(self, wanted: str) -> dict[int, float]:
         hits: dict[int, float] = {}
-        for term, *_ in extract(wanted, self.terms, scorer=Levenshtein.distance, score_cutoff=max(len(wanted) // 2, 2), limit=None):
+        for term, *_ in extract(
+            wanted, self.terms, scorer=Levenshtein.distance, score_cutoff=max(len(wanted) // 2, 2), limit=None
+        ):
             for word, confidence in self.readings[term].items():
-                score = agreement(wanted, term, confidence) if confidence >= 0 else (0.55 - 0.3 * confidence) * (term == wanted)
+                score = (
+                    agreement(wanted, term, confidence)
+                    if confidence >= 0
+                    else (0.55 - 0.3 * confidence) * (term == wanted)
+                )
                 if score >= max(LEAST_SCORE, hits.get(word, 0)):
                     hits[word] = score
         return hits
@@ -86,14 +107,20 @@ class Search:
         if not (terms := wanted_terms(item)):
             return []
         matches = self._matches(terms) + (self._matches(["".join(terms)]) if len(terms) > 1 else [])
-        places = [self._place(product.name, 0.95, [], product) for product in self.reading.products if self._is_listed_as(product, item, terms)]
+        places = [
+            self._place(product.name, 0.95, [], product)
+            for product in self.reading.products
+            if self._is_listed_as(product, item, terms)
+        ]
         for score, words in sorted(matches, reverse=True):
             text = " ".join(self.words[word].text for word in dict.fromkeys(words))
-            places.append(self._place(text, score, words, next((self.homes[w] for w in words if w in self.homes), None)))
+            places.append(
+                self._place(text, score, words, next((self.homes[w] for w in words if w in self.homes), None))
+            )
         best: dict[object, Place] = {}
         for place in places:
             best.setdefault(place.product or place.price or (place.description, place.seen), place)
-        return sorted(best.values(), key=lambda place: (-round(place.score, 1), not place.product, -len(place.quads), -place.score))
+        return sorted(best.values(), key=precedence)
 
     def _is_listed_as(self, product: Product, item: str, terms: list[str]) -> bool:
         code = None if product.barcode is None else self.reading.barcodes[product.barcode].text
@@ -108,14 +135,18 @@ class Search:
             def belongs(word: int, anchor: int = anchor, home: object = home) -> bool:
                 return self.homes[word] is home if home and word in self.homes else self._together(anchor, word)
 
-            words = [anchor if anchor in own else max(filter(belongs, own), key=own.__getitem__, default=-1) for own in hits]
+            words = [
+                anchor if anchor in own else max(filter(belongs, own), key=own.__getitem__, default=-1) for own in hits
+            ]
             if min(words) >= 0:
                 found.append((float(np.mean([own[word] for own, word in zip(hits, words, strict=True)])), words))
         return found
 
     def _place(self, text: str, score: float, words: list[int], home: Product | Price | None) -> Place:
         product, price = (home, None) if isinstance(home, Product) else (None, home)
-        quads = product.facings if product else (price.tag,) if price else tuple(self.words[word].quad for word in words)
+        quads = (
+            product.facings if product else (price.tag,) if price else tuple(self.words[word].quad for word in words)
+        )
         if product and product.price is not None:
             price = self.reading.prices[product.price]
         seen = home.seen if home else self.words[words[0]].seen
@@ -133,6 +164,11 @@ class Search:
         if product.row > len(ORDINALS):
             return f"shelf {product.row} from the top"
         return f"{ORDINALS[product.row - 1]} shelf{' from the top' * (product.row > 1)}"
+
+
+def precedence(place: Place) -> tuple[float, ...]:
+    """Of places that match about as well, the product with the most facings comes first."""
+    return -round(place.score, 1), not place.product, -len(place.quads), -place.score
 
 
 def third(quads: tuple[Quad, ...], axis: int, side: int, names: tuple[str, str, str]) -> str:

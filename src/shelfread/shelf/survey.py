@@ -13,12 +13,16 @@ from shelfread.shelf.quality import flaws_of
 from shelfread.workers import Workers
 
 
-def surveyed(reading: Reading, prices: Sequence[Price], pyramid: Pyramid, catalog: Catalog | None, workers: Workers) -> Reading:
+def surveyed(
+    reading: Reading, prices: Sequence[Price], pyramid: Pyramid, catalog: Catalog | None, workers: Workers
+) -> Reading:
     flaws = flaws_of(pyramid, [word.confidence for word in reading.words])
     barcodes = find_barcodes(pyramid, from_quads([price.tag for price in prices]), reading.words, workers)
     prices = with_barcodes(prices, barcodes)
     products = find_products(reading.words, prices, barcodes, catalog, pyramid)
-    return dataclasses.replace(reading, prices=tuple(prices), products=tuple(products), barcodes=tuple(barcodes), flaws=flaws)
+    return dataclasses.replace(
+        reading, prices=tuple(prices), products=tuple(products), barcodes=tuple(barcodes), flaws=flaws
+    )
 
 
 def with_barcodes(prices: Sequence[Price], barcodes: Sequence[Barcode]) -> list[Price]:

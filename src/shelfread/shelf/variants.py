@@ -28,7 +28,11 @@ class Comparison:
 
     def __init__(self, words: Print, facings: Sequence[Facing], pyramid: Pyramid | None, turn: float) -> None:
         self.facings, self.pyramid, self.turn = facings, pyramid, turn
-        self.boxes, self.weights, self.confidence = words.boxes.tolist(), prominence(words).tolist(), words.confidence.tolist()
+        self.boxes, self.weights, self.confidence = (
+            words.boxes.tolist(),
+            prominence(words).tolist(),
+            words.confidence.tolist(),
+        )
         self.keys = [plain(text) for text in words.texts]
         self.word_of = [{int(words.keys[w]): w for w in sorted(f.words, key=self.weights.__getitem__)} for f in facings]
         self.totals = [sum(self.weights[word] for word in facing.words) for facing in facings]
@@ -36,23 +40,38 @@ class Comparison:
 
     def shared(self, first: int, second: int) -> list[tuple[int, int]]:
         """The words that both show at one size, most prominent first."""
-        pairs = [(self.word_of[first][key], self.word_of[second][key]) for key in self.word_of[first].keys() & self.word_of[second].keys()]
-        alike = [(a, b) for a, b in pairs if 1 / SIZE_RATIO < self.boxes[a][HEIGHT] / self.boxes[b][HEIGHT] < SIZE_RATIO]
+        pairs = [
+            (self.word_of[first][key], self.word_of[second][key])
+            for key in self.word_of[first].keys() & self.word_of[second].keys()
+        ]
+        alike = [
+            (a, b) for a, b in pairs if 1 / SIZE_RATIO < self.boxes[a][HEIGHT] / self.boxes[b][HEIGHT] < SIZE_RATIO
+        ]
         return sorted(alike, key=lambda pair: -self.weights[pair[0]])
 
     def agreement(self, first: int, second: int) -> float:
         """The share of their print that is the same, or -1 if they are clearly two products."""
         if not (shared := self.shared(first, second)):
             return 0.0
-        if self.says_otherwise(first, second, shared) or self.says_more(first, second) or self.tint_gap(*shared[0]) > MOST_TINT_GAP:
+        if (
+            self.says_otherwise(first, second, shared)
+            or self.says_more(first, second)
+            or self.tint_gap(*shared[0]) > MOST_TINT_GAP
+        ):
             return -1.0
-        return sum(min(self.weights[a], self.weights[b]) for a, b in shared) / min(self.totals[first], self.totals[second])
+        return sum(min(self.weights[a], self.weights[b]) for a, b in shared) / min(
+            self.totals[first], self.totals[second]
+        )
 
     def says_otherwise(self, first: int, second: int, shared: list[tuple[int, int]]) -> bool:
         """Whether each has a sure word, or number, where the other has another: Mild and Wild."""
         anchors = [self.boxes[word] for word in shared[0]]
         own, other = (
-            [word for key, word in self.word_of[a].items() if key not in self.word_of[b] and self.confidence[word] > SURE]
+            [
+                word
+                for key, word in self.word_of[a].items()
+                if key not in self.word_of[b] and self.confidence[word] > SURE
+            ]
             for a, b in ((first, second), (second, first))
         )
         for a in own:
@@ -67,10 +86,14 @@ class Comparison:
         """Whether both are read without doubt, and one has several words more: Steak, and Steak Complete Meals."""
         words = self.facings[first].words + self.facings[second].words
         lettered = [{self.keys[w] for w in self.facings[f].words if self.keys[w].isalpha()} for f in (first, second)]
-        return min(map(len, lettered)) > 2 and len(lettered[0] ^ lettered[1]) > 1 and min(self.confidence[w] for w in words) > CERTAIN
+        return (
+            min(map(len, lettered)) > 2
+            and len(lettered[0] ^ lettered[1]) > 1
+            and min(self.confidence[w] for w in words) > CERTAIN
+        )
 
     def tint_gap(self, first: int, second: int) -> float:
-        """How far the colours round two copies of a word differ. Flavours often differ in nothing else that is legible."""
+        """How far the colours round two copies of a word differ. Flavours often show no other legible difference."""
         if self.pyramid is None:
             return 0.0
         return float(np.abs(self.tints(first) - self.tints(second)).sum(1).mean())
@@ -80,7 +103,9 @@ class Comparison:
             assert self.pyramid is not None
             x, y, width, height, _ = self.boxes[word]
             centre, side = complex(x, y) * np.exp(1j * self.turn), max(width, 3 * height)
-            patch = self.pyramid.cut((centre.real, centre.imag, side, 2.5 * side, self.turn), 3 * TINTS[0], 3 * TINTS[1])
+            patch = self.pyramid.cut(
+                (centre.real, centre.imag, side, 2.5 * side, self.turn), 3 * TINTS[0], 3 * TINTS[1]
+            )
             cells = cv2.resize(patch, TINTS, interpolation=cv2.INTER_AREA).reshape(-1, 3) + 20.0
             self._tints[word] = cells / cells.sum(1, keepdims=True)
         return self._tints[word]
@@ -99,7 +124,12 @@ def same_products(comparison: Comparison, rows: np.ndarray) -> list[list[int]]:
     for index in sorted(range(len(facings)), key=lambda index: facings[index].extent[0]):
         for key in facings[index].sizes:
             showing[rows[index], key].append(index)
-    pairs = {(a, b) for alike in showing.values() for place, a in enumerate(alike) for b in alike[place + 1 : place + 1 + COMPARED]}
+    pairs = {
+        (a, b)
+        for alike in showing.values()
+        for place, a in enumerate(alike)
+        for b in alike[place + 1 : place + 1 + COMPARED]
+    }
     agreement = {pair: comparison.agreement(*pair) for pair in sorted(pairs)}
     product_of = [[index] for index in range(len(facings))]
 

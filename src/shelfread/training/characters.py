@@ -22,11 +22,13 @@ SUPPORTS, PENALTY = 3000, 1.0
 VIEWS, NEGATIVES = 5, 5  # windows for each character of a word
 
 
-def train_classifier(sets: Sequence[Path], fonts: Path | None = None, rendered: int = 3000) -> Classifier:
+def train_classifier(sets: Sequence[Path], fonts: Path | None = None, rendered: int = 1500) -> Classifier:
     """`sets` hold single characters, or words with their characters' boxes; `fonts` is a folder of font files."""
     rng = np.random.default_rng(0)
     words = [word for path in sets for word in labelled_words(path)]
     words += rendered_words(fonts, rendered) if fonts else []
+    if len(words) < 20:
+        raise ShelfreadError("too few labelled characters to train on")
     features, labels = map(np.concatenate, zip(*(examples(word, rng) for word in words), strict=True))
 
     held_out = np.arange(len(labels)) // 400 % 12 == 0  # in runs, so that a word's windows stay together
@@ -45,24 +47,40 @@ def labelled_words(path: Path) -> Iterator[Word]:
             boxes = np.array([character["box"] for character in crop.characters])
             top, bottom = max(boxes[:, 1].min(), 0), (boxes[:, 1] + boxes[:, 3]).max()
             if len(band := pixels[top:bottom]) > 5:
-                yield band, [(c["text"], x, x + width) for c, (x, _, width, _) in zip(crop.characters, boxes, strict=True)]
+                yield (
+                    band,
+                    [(c["text"], x, x + width) for c, (x, _, width, _) in zip(crop.characters, boxes, strict=True)],
+                )
         elif len(crop.text) == 1:
             yield pixels, [(crop.text, 0, pixels.shape[1])]
 
 
 def rendered_words(folder: Path, count: int) -> list[Word]:
-    paths, draw, words = sorted(p for p in folder.rglob("*") if p.suffix in (".ttf", ".otf", ".woff", ".woff2")), random.Random(0), []
+    paths, draw, words = (
+        sorted(p for p in folder.rglob("*") if p.suffix in (".ttf", ".otf", ".woff", ".woff2")),
+        random.Random(0),
+        [],
+    )
     if not paths:
         raise ShelfreadError(f"{folder}: no font files")
     for _ in range(count):
-        font, letters = ImageFont.truetype(draw.choice(paths), 40), draw.choice((CHARACTERS[:36], CHARACTERS[10:36], CHARACTERS[36:]))
+        font, letters = (
+            ImageFont.truetype(draw.choice(paths), 40),
+            draw.choice((CHARACTERS[:36], CHARACTERS[10:36], CHARACTERS[36:])),
+        )
         text = "".join(draw.choices(letters, k=5))
         _, top, right, bottom = map(int, font.getbbox(text))
         image = Image.new("RGB", (max(right, 8), max(bottom - top, 8)))
         ImageDraw.Draw(image).text((0, -top), text, "white", font)
-        noise = np.random.default_rng(draw.getrandbits(32)).normal(40, draw.uniform(1, 14), (image.height, image.width, 1))
-        pixels = cv2.GaussianBlur((np.asarray(image) * 0.6 + noise).clip(0, 255).astype(np.uint8), (0, 0), draw.uniform(0.4, 1.8))
-        words.append((pixels, [(c, font.getlength(text[:i]), font.getlength(text[: i + 1])) for i, c in enumerate(text)]))
+        noise = np.random.default_rng(draw.getrandbits(32)).normal(
+            40, draw.uniform(1, 14), (image.height, image.width, 1)
+        )
+        pixels = cv2.GaussianBlur(
+            (np.asarray(image) * 0.6 + noise).clip(0, 255).astype(np.uint8), (0, 0), draw.uniform(0.4, 1.8)
+        )
+        words.append(
+            (pixels, [(c, font.getlength(text[:i]), font.getlength(text[: i + 1])) for i, c in enumerate(text)])
+        )
     return words
 
 
@@ -74,7 +92,9 @@ def examples(word: Word, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarr
         grey = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.7, 1.6))
     spans = np.array([ends for _, *ends in characters]) * grey.shape[1] / pixels.shape[1]
     views, negatives = (VIEWS, NEGATIVES * len(spans)) if len(spans) > 1 else (1, 0)
-    widths = np.maximum(spans[:, 1] - spans[:, 0], ASPECTS[0] * height).repeat(views) * rng.uniform(0.88, 1.18, len(spans) * views)
+    widths = np.maximum(spans[:, 1] - spans[:, 0], ASPECTS[0] * height).repeat(views) * rng.uniform(
+        0.88, 1.18, len(spans) * views
+    )
     middles = spans.mean(1).repeat(views) + widths * rng.uniform(-0.08, 0.08, len(widths))
     labels = np.array([CHARACTERS.find(text) for text, *_ in characters]).repeat(views)
 
@@ -108,7 +128,10 @@ def fit_svms(features: np.ndarray, labels: np.ndarray, supports: np.ndarray) -> 
     spread, axes = np.linalg.eigh((sample.T @ sample).astype(float) * len(design) / len(sample))
     stiffness = (1 / PENALTY + 0.1 * spread).astype(np.float32)
     basis = basis @ axes.astype(np.float32) / np.sqrt(stiffness)
-    signs, bias_unit = np.where(labels[:, None] == np.arange(len(CHARACTERS)), np.float32(1), np.float32(-1)), (0.1 * len(design)) ** -0.5
+    signs, bias_unit = (
+        np.where(labels[:, None] == np.arange(len(CHARACTERS)), np.float32(1), np.float32(-1)),
+        (0.1 * len(design)) ** -0.5,
+    )
 
     def parts(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         table = flat.reshape(-1, len(CHARACTERS)).astype(np.float32)
@@ -119,7 +142,9 @@ def fit_svms(features: np.ndarray, labels: np.ndarray, supports: np.ndarray) -> 
         slack = np.maximum(1 - signs * (design @ weights + biases), 0)
         pull, shrink = -signs * slack, coordinates / (PENALTY * stiffness[:, None])
         gradient = np.vstack([basis.T @ (pull.T @ design).T + shrink, pull.sum(0) * bias_unit])
-        return float(np.square(slack).sum(dtype=float) + (coordinates * shrink).sum(dtype=float)) / 2, gradient.ravel().astype(float)
+        return float(
+            np.square(slack).sum(dtype=float) + (coordinates * shrink).sum(dtype=float)
+        ) / 2, gradient.ravel().astype(float)
 
     start = np.zeros((len(supports) + 1) * len(CHARACTERS))
     _, weights, biases = parts(minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 35}).x)

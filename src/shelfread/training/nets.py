@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from shelfread.training.alphabet import ALPHABET
 
-
 Net = TypeVar("Net", bound=nn.Module)
 
 
@@ -70,7 +69,9 @@ class Mixer(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = x + self.local(x.transpose(1, 2).unsqueeze(2)).squeeze(2).transpose(1, 2)
         batch, steps, dim = x.shape
-        q, k, v = self.qkv(self.norm1(x)).view(batch, steps, 3, self.heads, dim // self.heads).permute(2, 0, 3, 1, 4).unbind()
+        q, k, v = (
+            self.qkv(self.norm1(x)).view(batch, steps, 3, self.heads, dim // self.heads).permute(2, 0, 3, 1, 4).unbind()
+        )
         x = x + self.proj(F.scaled_dot_product_attention(q, k, v).transpose(1, 2).reshape(batch, steps, dim))
         return x + self.mlp(self.norm2(x))
 
@@ -81,8 +82,13 @@ class Recognizer(nn.Module):
     def __init__(self, dim: int = 256) -> None:
         super().__init__()
         self.backbone = nn.Sequential(
-            conv(3, 32, 2), conv(32, 32), conv(32, 64, 2), Residual(64),
-            conv(64, 160, (2, 1)), Residual(160), Residual(160),
+            conv(3, 32, 2),
+            conv(32, 32),
+            conv(32, 64, 2),
+            Residual(64),
+            conv(64, 160, (2, 1)),
+            Residual(160),
+            Residual(160),
         )
         self.collapse = nn.Linear(4 * 160, dim)
         self.mixers = nn.Sequential(*(Mixer(dim) for _ in range(4)), nn.LayerNorm(dim))

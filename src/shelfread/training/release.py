@@ -1,26 +1,31 @@
 """From checkpoints to a model folder: export, quantisation and calibration."""
 
+import dataclasses
 import hashlib
-import shutil
 import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
-from shelfread.evaluate.shelves import LabelledPhoto, labelled_photos
+from shelfread.evaluate.shelves import LabelledPhoto
+from shelfread.export.files import replacing
 from shelfread.geometry import grown
 from shelfread.media.pictures import load_picture
 from shelfread.media.pyramid import Pyramid
 from shelfread.models.calibration import Calibration
+from shelfread.models.loading import EMBEDDED
 from shelfread.reader import Reader
 from shelfread.recognize.crops import CROP_HEIGHT, MARGINS
-from shelfread.training.calibrate import UNFITTED, calibrate, study
+from shelfread.training.calibrate import calibrated, study
 from shelfread.training.export import export_float, quantise
 
 
-def release(checkpoints: Path, shelves: Path, out: Path, eight_bits: bool = True) -> Calibration:
-    """`shelves` holds labelled photos. They set the 8-bit ranges and the confidences, and no weight."""
-    photos = labelled_photos(shelves)
+def release(
+    checkpoints: Path, photos: Sequence[LabelledPhoto], out: Path, eight_bits: bool = True, fit_confidences: bool = True
+) -> str:
+    """Gives the model's name. The photos set the 8-bit ranges and the confidences, and no weight."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         export_float(checkpoints, folder)
@@ -29,14 +34,17 @@ def release(checkpoints: Path, shelves: Path, out: Path, eight_bits: bool = True
             quantise(folder / "detector.onnx", tiles)
             quantise(folder / "recognizer.onnx", crops)
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx"))))
-        Calibration(f"shelfread-{digest.hexdigest()[:8]}", UNFITTED, UNFITTED, UNFITTED, UNFITTED).save(folder / "calibration.json")
-        reader = Reader(folder)
-        calibrate(reader, [study(reader, photo) for photo in photos])
-        reader.calibration.save(folder / "calibration.json")
-        out.mkdir(parents=True, exist_ok=True)
-        for path in folder.iterdir():
-            shutil.copyfile(path, out / path.name)
-    return reader.calibration
+        name = f"shelfread-{digest.hexdigest()[:8]}"
+        dataclasses.replace(Calibration.load(EMBEDDED / "calibration.json"), name=name).save(
+            folder / "calibration.json"
+        )
+        if fit_confidences:
+            reader = Reader(folder)
+            calibrated(name, [study(reader.stages(), photo) for photo in photos]).save(folder / "calibration.json")
+        with ExitStack() as files:
+            for path in folder.iterdir():
+                files.enter_context(replacing(out / path.name)).write(path.read_bytes())
+    return name
 
 
 def samples(photo: LabelledPhoto) -> tuple[np.ndarray, np.ndarray]:

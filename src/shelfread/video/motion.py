@@ -41,16 +41,27 @@ class Camera:
     def watch(self, pixels: np.ndarray, time: float) -> list[Keyframe]:
         full = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         factor = max(min(round(max(full.shape) / SIDE), min(full.shape)), 1)
-        grey = cv2.resize(full[: len(full) // factor * factor, : full.shape[1] // factor * factor], None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+        grey = cv2.resize(
+            full[: len(full) // factor * factor, : full.shape[1] // factor * factor],
+            None,
+            fx=1 / factor,
+            fy=1 / factor,
+            interpolation=cv2.INTER_AREA,
+        )
         step, due = self._followed(grey), []
         self._grey = grey
         if step is None:
             due, self.motion = self.flush(), None
         elif self.motion is not None:
             self.motion = np.diag([factor, factor, 1]) @ step @ np.diag([1 / factor, 1 / factor, 1]) @ self.motion
-        middle = full[len(full) // 4 : len(full) - len(full) // 4, full.shape[1] // 4 : full.shape[1] - full.shape[1] // 4]
+        middle = full[
+            len(full) // 4 : len(full) - len(full) // 4, full.shape[1] // 4 : full.shape[1] - full.shape[1] // 4
+        ]
         frame = Keyframe(pixels, time, sharpness(middle), self.motion)
-        self._recent = [*(old for old in self._recent if old.time > time - CHOICE and old.sharpness > frame.sharpness), frame]
+        self._recent = [
+            *(old for old in self._recent if old.time > time - CHOICE and old.sharpness > frame.sharpness),
+            frame,
+        ]
         if self._is_due(full.shape, time - self._read_time):
             due += self.flush()
         return due
@@ -60,7 +71,9 @@ class Camera:
         if not self._recent:
             return []
         chosen, self._read_time, self._read_grey = self._recent[0], self._recent[-1].time, self._grey
-        self.motion = np.eye(3) if self.motion is None or chosen.motion is None else self.motion @ np.linalg.inv(chosen.motion)
+        self.motion = (
+            np.eye(3) if self.motion is None or chosen.motion is None else self.motion @ np.linalg.inv(chosen.motion)
+        )
         self._recent = []
         return [chosen]
 
@@ -86,12 +99,18 @@ class Camera:
         if len(points) < 8:  # a bare wall, or darkness
             return np.eye(3) if cv2.absdiff(last, grey).mean() < 3 else None
         guess = (points @ expected[:2, :2].T + expected[:2, 2]).astype(np.float32)
-        there, ok, _ = cv2.calcOpticalFlowPyrLK(last, grey, points, guess, winSize=(15, 15), maxLevel=4, flags=cv2.OPTFLOW_USE_INITIAL_FLOW)
+        there, ok, _ = cv2.calcOpticalFlowPyrLK(
+            last, grey, points, guess, winSize=(15, 15), maxLevel=4, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+        )
         ok = ok.ravel() > 0
         if ok.sum() < 8:
             return None
         affine, inliers = cv2.estimateAffine2D(points[ok], there[ok], ransacReprojThreshold=1.5, maxIters=100)
-        if affine is None or inliers.sum() < max(LEAST_INLIERS * len(points), 6) or not 0.6 < np.linalg.det(affine[:, :2]) < 1.6:
+        if (
+            affine is None
+            or inliers.sum() < max(LEAST_INLIERS * len(points), 6)
+            or not 0.6 < np.linalg.det(affine[:, :2]) < 1.6
+        ):
             return None
         self._points, self._step = there[ok][inliers.ravel() > 0], np.vstack([affine, [0, 0, 1]])
         return self._step

@@ -45,7 +45,9 @@ class Shot:
             off_centre = np.abs((to_frames @ [*facings[:, :2].mean(0), 1])[:, :2] / size - 0.5).max(1)
             best, visible = int(off_centre.argmin()), times[off_centre <= max(off_centre.min(), 0.5)]
             seen = Seen(float(visible.min()), float(visible.max()), float(times[best]))
-            products.append(dataclasses.replace(product, facings=tuple(quads_of(moved(facings, to_frames[best]))), seen=seen))
+            products.append(
+                dataclasses.replace(product, facings=tuple(quads_of(moved(facings, to_frames[best]))), seen=seen)
+            )
         return products
 
 

@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from shelfread.geometry import HEIGHT, WIDTH, areas, as_boxes, best_rows, distances, grown, near_pairs, overlaps, share_of_union
+from shelfread.geometry import (
+    HEIGHT,
+    WIDTH,
+    areas,
+    as_boxes,
+    best_rows,
+    distances,
+    grown,
+    near_pairs,
+    overlaps,
+    share_of_union,
+)
 from shelfread.models.calibration import Evidence, Logistic
 from shelfread.recognize.guesses import Guess
 from shelfread.recognize.sightings import Recognizer, Sighting
@@ -18,7 +29,7 @@ BETTER = 1.15
 SAME_BOX, SAME_WORD = 0.5, 0.4  # intersections over the union
 COVERED = 0.75
 # Fitted on pans over the labelled shelves, from a track's chance as a word of a photo and its history.
-TRACKED = Logistic({"as in a photo": 1.0, "agreeing": 0.8, "dissenting": -0.3, "missed": -0.5}, -0.3, 0.4)
+TRACKED = Logistic({"as in a photo": 0.80, "views": 0.67, "best fit": 0.20}, 0.25, 0.4)
 
 
 @dataclass(eq=False)
@@ -31,8 +42,6 @@ class Track:
     sighting: Sighting | None = None  # all its views as one
     quality: float = 0.0
     reads: int = 0
-    in_view: int = 0
-    detected: int = 0
     guess: Guess | None = None  # None while another track explains its place better
     alternatives: tuple[Alternative, ...] = ()
     announced: str | None = None
@@ -50,8 +59,12 @@ class Track:
         self.box = np.array(sighting.box)
         quality = quality_of(self.box, sharpness)
         # Copies, since a slice would keep its whole batch in memory.
-        own = dataclasses.replace(sighting, posterior=sighting.posterior.copy(), folded=sighting.folded.copy(), crop=sighting.crop.copy())
-        self.views = sorted([*self.views, (np.log(quality + 1e-3) + 0.3 * own.fit, own)], key=lambda view: -view[0])[:VIEWS]
+        own = dataclasses.replace(
+            sighting, posterior=sighting.posterior.copy(), folded=sighting.folded.copy(), crop=sighting.crop.copy()
+        )
+        self.views = sorted([*self.views, (np.log(quality + 1e-3) + 0.3 * own.fit, own)], key=lambda view: -view[0])[
+            :VIEWS
+        ]
         if self.views[0][1] is own:
             self.best_box, self.seen = self.box.copy(), dataclasses.replace(self.seen, best=time)
         self.quality, self.reads = max(self.quality, quality), self.reads + 1
@@ -120,10 +133,8 @@ def join_views(tracks: Sequence[Track], recognizer: Recognizer) -> None:
 
 def history(tracks: Sequence[Track], guesses: Sequence[Guess]) -> Evidence:
     confidence = np.array([guess.confidence for guess in guesses]).clip(1e-3, 1 - 1e-3)
-    agreeing = np.array([sum(view.key == guess.key for _, view in track.views) for track, guess in zip(tracks, guesses, strict=True)])
     return {
         "as in a photo": np.log(confidence / (1 - confidence)),
-        "agreeing": np.log(agreeing.clip(1)),
-        "dissenting": np.log1p([len(track.views) for track in tracks] - agreeing),
-        "missed": np.log([max(track.in_view, track.detected, 1) / max(track.detected, 1) for track in tracks]),
+        "views": np.log([len(track.views) for track in tracks]),
+        "best fit": np.array([max(view.fit for _, view in track.views) for track in tracks]),
     }

@@ -41,14 +41,23 @@ class Classifier:
 
     def save(self, file: BinaryIO) -> None:
         np.savez_compressed(
-            file, supports=packed(self.supports), weights=self.weights.astype(np.float16), biases=self.biases, aspects=self.aspects
+            file,
+            supports=packed(self.supports),
+            weights=self.weights.astype(np.float16),
+            biases=self.biases,
+            aspects=self.aspects,
         )
 
     @classmethod
     def load(cls, path: Path = EMBEDDED) -> "Classifier":
         try:
             with np.load(path, allow_pickle=False) as arrays:
-                return cls(unpacked(arrays["supports"]), arrays["weights"].astype(np.float32), arrays["biases"], arrays["aspects"])
+                return cls(
+                    unpacked(arrays["supports"]),
+                    arrays["weights"].astype(np.float32),
+                    arrays["biases"],
+                    arrays["aspects"],
+                )
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise ShelfreadError(f"{path}: cannot load this character classifier: {error}") from error
 

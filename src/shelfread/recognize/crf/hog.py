@@ -22,8 +22,12 @@ def describe(grey: np.ndarray, windows: np.ndarray) -> np.ndarray:
     # Two more columns, and the two spare rows, give every pixel of a cell its central difference.
     x = left + width * (np.arange(-1, WIDTH + 1, dtype=np.float32) + 0.5) / WIDTH - 0.5
     y = top + height * (np.arange(HEIGHT, dtype=np.float32)[:, None] + 0.5) / HEIGHT - 0.5
-    maps = (np.ascontiguousarray(np.broadcast_to(axis, (count, HEIGHT, WIDTH + 2))).reshape(count, -1) for axis in (x, y))
-    patches = cv2.remap(grey.astype(np.float32), next(maps), next(maps), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    maps = (
+        np.ascontiguousarray(np.broadcast_to(axis, (count, HEIGHT, WIDTH + 2))).reshape(count, -1) for axis in (x, y)
+    )
+    patches = cv2.remap(
+        grey.astype(np.float32), next(maps), next(maps), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     patches = patches.reshape(count, HEIGHT, WIDTH + 2)
     dx, dy = patches[:, 1:-1, 2:] - patches[:, 1:-1, :-2], patches[:, 2:, 1:-1] - patches[:, :-2, 1:-1]
     strength, angle = cv2.cartToPolar(dx.reshape(count, -1), dy.reshape(count, -1))
@@ -35,7 +39,9 @@ def describe(grey: np.ndarray, windows: np.ndarray) -> np.ndarray:
     votes, first = np.zeros((count, strength.shape[1], BINS), np.float32), np.arange(0, strength.size * BINS, BINS)
     votes.reshape(-1)[first + lower.ravel() % BINS] = (strength - upper_share).ravel()
     votes.reshape(-1)[first + (lower.ravel() + 1) % BINS] = upper_share.ravel()
-    pooling = np.maximum(1 - np.abs((np.arange(WIDTH) + 0.5) / CELL - 0.5 - np.arange(COLUMNS)[:, None]), 0).astype(np.float32)
+    pooling = np.maximum(1 - np.abs((np.arange(WIDTH) + 0.5) / CELL - 0.5 - np.arange(COLUMNS)[:, None]), 0).astype(
+        np.float32
+    )
     cells = pooling @ (pooling @ votes.reshape(count, WIDTH, -1)).reshape(count, ROWS, WIDTH, BINS)
 
     energy = np.square(cells).sum(3, keepdims=True)

@@ -76,7 +76,9 @@ def pruned(windows: np.ndarray, probabilities: np.ndarray, classifier: Classifie
 
 
 def graph(windows: Windows, priors: np.ndarray | None, settings: Settings) -> tuple[np.ndarray, list[trws.Edge]]:
-    unary = np.column_stack([1 - windows.probabilities, settings.null_weight * windows.goodness + 1 - settings.null_weight])
+    unary = np.column_stack(
+        [1 - windows.probabilities, settings.null_weight * windows.goodness + 1 - settings.null_weight]
+    )
     left, right, edges = windows.left.tolist(), windows.right.tolist(), []
     start, stop = min(left, default=0), max(right, default=1)
     for a, b in itertools.combinations(range(len(left)), 2):

@@ -38,7 +38,9 @@ class CrfReader:
         text = spell(windows, None if lexicon is None else priors_of(lexicon, self.settings.parts), self.settings)
         words: tuple[Word, ...] = ()
         if text:
-            text, confidence = (text, spelled_chance(text, windows)) if lexicon is None else snapped(text, lexicon, windows)
+            text, confidence = (
+                (text, spelled_chance(text, windows)) if lexicon is None else snapped(text, lexicon, windows)
+            )
             words = (Word(text, quads_of(upright(np.array([[0, 0, width, height]])))[0], round(confidence, 3)),)
         return Reading(picture.source, width, height, "crf", picture.taken, words)
 

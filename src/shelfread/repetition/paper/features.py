@@ -50,7 +50,7 @@ def sift(pyramid: Pyramid, level: int, tile: Tile) -> tuple[np.ndarray, np.ndarr
         return np.zeros((0, 2)), np.zeros((0, 128), np.float32)
     sizes = np.array([keypoint.size for keypoint in keypoints])
     keep = (sizes < LARGEST) & (sizes * 2**LEVEL_STEP >= LARGEST * bool(level))
-    points = np.array([keypoint.pt for keypoint in keypoints]) + (x0 + 0.5, y0 + 0.5)
+    points = np.add([keypoint.pt for keypoint in keypoints], (x0 + 0.5, y0 + 0.5))
     return points[keep] * 2**level, descriptors[keep]
 
 
@@ -62,7 +62,9 @@ def quantised(descriptors: np.ndarray, count: int) -> np.ndarray:
             return np.zeros(len(descriptors), int)
     sample = np.random.default_rng(0).permutation(len(descriptors))[: SAMPLES_PER_WORD * count]
     cv2.setRNGSeed(0)
-    centres = cv2.kmeans(descriptors[sample], count, np.zeros(0), (cv2.TERM_CRITERIA_MAX_ITER, ROUNDS, 0), 1, cv2.KMEANS_RANDOM_CENTERS)[2]
+    centres = cv2.kmeans(
+        descriptors[sample], count, np.zeros(0), (cv2.TERM_CRITERIA_MAX_ITER, ROUNDS, 0), 1, cv2.KMEANS_RANDOM_CENTERS
+    )[2]
     half_squares = np.square(centres).sum(1) / 2
     parts = np.array_split(descriptors, len(descriptors) // ROWS_AT_ONCE + 1)
     return np.concatenate([(part @ centres.T - half_squares).argmax(1) for part in parts])

@@ -55,7 +55,9 @@ def projected(
     return from_quads(corners(template) @ affine[:, :2].T + affine[:, 2])[0]
 
 
-def promising_cells(template: np.ndarray, own: np.ndarray, features: Features, settings: PaperSettings) -> Iterator[np.ndarray]:
+def promising_cells(
+    template: np.ndarray, own: np.ndarray, features: Features, settings: PaperSettings
+) -> Iterator[np.ndarray]:
     """The features of each cell in which enough of the template's pass the ratio test, the most first.
 
     A cell is two by two steps of the grid, so the two nearest neighbours are found once for each step.

@@ -1,0 +1,3 @@
+from shelfread.cli import main
+
+main()

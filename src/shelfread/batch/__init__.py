@@ -1,0 +1,1 @@
+"""Many sources: finding them, reading them in order, and surviving a kill."""

@@ -1,0 +1,39 @@
+"""The `shelfread` command. Heavy libraries load inside the commands, so that `--help` is quick."""
+
+import os
+import sys
+import warnings
+
+from shelfread.errors import ShelfreadError
+
+EXTRAS = {
+    "server": ("fastapi", "fastapi_offline", "starlette", "uvicorn"),
+    "papers": ("matplotlib", "scipy"),
+    "hub": ("huggingface_hub", "yaml"),
+    "ray": ("ray",),
+    "parquet": ("pyarrow",),
+    "train": ("fontTools", "onnx", "sklearn", "torch", "wordfreq"),
+}
+
+
+def main() -> None:
+    for library in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):  # the reader's own threads fill the CPUs
+        os.environ.setdefault(library, "1")
+    warnings.filterwarnings("ignore", module="PIL")  # about odd metadata and large pictures, which are handled
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+    from shelfread.cli.app import app
+
+    try:
+        app(prog_name="shelfread")
+    except ShelfreadError as error:
+        sys.exit(f"shelfread: {error}")
+    except ModuleNotFoundError as error:
+        extra = next((extra for extra, modules in EXTRAS.items() if (error.name or "").split(".")[0] in modules), None)
+        if extra is None:
+            raise
+        sys.exit(f"shelfread: this needs the `{extra}` extra: in shelfread's folder, run pip install '.[{extra}]'")
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would fail again as it flushes
+        sys.exit(f"shelfread: {error}")

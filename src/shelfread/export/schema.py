@@ -1,0 +1,57 @@
+"""The JSON Schema of a result, and the same shape as an Arrow schema."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import msgspec
+
+from shelfread.results import VERSION, Failure, Reading
+
+if TYPE_CHECKING:
+    import pyarrow
+
+ROW_GROUP = 200
+
+
+def json_schema() -> dict[str, Any]:
+    choices, parts = msgspec.json.schema_components([Reading, Failure])
+    for name in ("Reading", "Failure"):
+        parts[name]["properties"] = {"version": {"const": VERSION}} | parts[name]["properties"]
+        parts[name]["required"] = ["version", *parts[name]["required"]]
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "shelfread result",
+        "anyOf": list(choices),
+        "$defs": parts,
+    }
+
+
+def arrow_type(kind: msgspec.inspect.Type) -> "pyarrow.DataType":
+    import pyarrow
+
+    match kind:
+        case msgspec.inspect.DataclassType():
+            return pyarrow.struct([(field.name, arrow_type(field.type)) for field in kind.fields])
+        case msgspec.inspect.UnionType():
+            return arrow_type(kind.types[0])
+        case msgspec.inspect.VarTupleType():
+            return pyarrow.list_(arrow_type(kind.item_type))
+        case msgspec.inspect.TupleType():
+            return pyarrow.list_(arrow_type(kind.item_types[0]))
+        case msgspec.inspect.IntType():
+            return pyarrow.int64()
+        case msgspec.inspect.FloatType():
+            return pyarrow.float64()
+    return pyarrow.string()
+
+
+def write_parquet(results: Iterable[Reading | Failure], file: BinaryIO) -> None:
+    """A row for each result, with the fields of its JSON form."""
+    import pyarrow.parquet
+
+    schema = pyarrow.schema([("version", pyarrow.int64()), *arrow_type(msgspec.inspect.type_info(Reading))])
+    rows = (msgspec.json.decode(result.to_json().replace("\\udc", "\\\\udc")) for result in results)
+    with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        while group := list(islice(rows, ROW_GROUP)):
+            writer.write_table(pyarrow.Table.from_pylist(group, schema))
