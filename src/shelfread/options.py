@@ -48,3 +48,8 @@ class Prior(StrEnum):
 class Method(StrEnum):
     NEURAL = "neural"
     CRF = "crf"
+
+
+class Net(StrEnum):
+    DETECTOR = "detector"
+    RECOGNIZER = "recognizer"

@@ -3,7 +3,7 @@
 import json
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -249,12 +249,10 @@ def from_json(line: str) -> Reading | Failure:
     if "error" in fields and "words" not in fields:
         return replace(msgspec.convert(fields, Failure), source=source)
     reading = replace(msgspec.convert(fields, Reading), source=source)
-    references = [(word.group, reading.groups) for word in reading.words] + [
-        (p.price, reading.prices) for p in reading.products
-    ]
-    if any(place is not None and not 0 <= place < len(among) for place, among in references) or any(
-        owner.barcode is not None and not 0 <= owner.barcode < len(reading.barcodes)
-        for owner in (*reading.prices, *reading.products)
-    ):
+    references: list[tuple[int | None, Sized]] = [(word.group, reading.groups) for word in reading.words]
+    references += [(price.barcode, reading.barcodes) for price in reading.prices]
+    for product in reading.products:
+        references += [(product.price, reading.prices), (product.barcode, reading.barcodes)]
+    if any(place is not None and not 0 <= place < len(among) for place, among in references):
         raise ValueError("it refers to a group, price or barcode that it does not have")
     return reading

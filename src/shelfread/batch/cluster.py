@@ -25,12 +25,13 @@ class ReadPictures:
 
     Args:
         hints: a `shelfread.Hints`.
-        reader: the arguments of `Reader`. Each actor uses one thread, unless these say otherwise.
+        threads: for each actor.
+        reader: the other arguments of `Reader`.
     """
 
-    def __init__(self, hints: Hints | None = None, **reader: Any) -> None:
+    def __init__(self, hints: Hints | None = None, threads: int = 1, **reader: Any) -> None:
         cv2.setNumThreads(0)
-        self.reader, self.hints = Reader(**{"threads": 1} | reader), hints or Hints()
+        self.reader, self.hints = Reader(threads=threads, **reader), hints or Hints()
 
     def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         paths = [str(path) for path in batch["path"]]

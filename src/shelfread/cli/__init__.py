@@ -12,7 +12,7 @@ EXTRAS = {
     "hub": ("huggingface_hub", "yaml"),
     "ray": ("ray",),
     "parquet": ("pyarrow",),
-    "train": ("fontTools", "onnx", "sklearn", "torch", "wordfreq"),
+    "train": ("fontTools", "onnx", "sklearn", "torch"),
 }
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -87,7 +87,8 @@ def written(finds: "Finds | None", kind: Format, named: bool) -> Iterator[str]:
     from shelfread.export.spreadsheet import as_csv
 
     if kind is Format.CSV:
-        rows = (find_row(item, *found) for item, places in (finds or {}).items() for found in places or [(None, None)])
+        nowhere: Sequence[tuple[str | None, Place | None]] = [(None, None)]
+        rows = (find_row(item, *found) for item, places in (finds or {}).items() for found in places or nowhere)
         yield from as_csv(COLUMNS["finds"], rows)
         return
     for item, places in (finds or {}).items():

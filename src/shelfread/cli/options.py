@@ -56,7 +56,7 @@ def with_shared(command: Callable[..., None]) -> Callable[..., None]:
     shared = {
         name: inspect.signature(p.annotation).parameters
         for name, p in own.items()
-        if dataclasses.is_dataclass(p.annotation)
+        if hasattr(p.annotation, "__dataclass_fields__")
     }
 
     @functools.wraps(command)

@@ -37,7 +37,9 @@ def read(
     is_live = origin.camera is not None and output.output is None and output.chosen is Format.TEXT
 
     def body(reading: "Reading") -> str:
-        return "\n\n".join(filter(None, ["" if is_live else reading.text, known.catalog and products_table(reading)]))
+        return "\n\n".join(
+            filter(None, ["" if is_live else reading.text, products_table(reading) if known.catalog else ""])
+        )
 
     def announce(_: object, updates: "list[Update]", time: float) -> None:
         for update in updates:

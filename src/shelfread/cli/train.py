@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from shelfread.cli.options import group
+from shelfread.options import Net
 
 app = group("Trains, adapts and exports models.")
+Photos = Annotated[list[str], typer.Argument(help="Photos, or folders of them.")]
 Out = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 
 
@@ -42,3 +44,54 @@ def characters(
     refuse_overwriting(out, sets)
     with replacing(out) as file:
         train_classifier(sets, fonts).save(file)
+
+
+@app.command()
+def networks(
+    data: Annotated[
+        Path, typer.Argument(help="Holds fonts/, words/ and backgrounds/, and maybe labelled/ and model-labelled/.")
+    ],
+    out: Out,
+    init: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Checkpoints to go on from.")] = None,
+    minutes: Annotated[float, typer.Option(min=0)] = 20,
+    rate: Annotated[float, typer.Option(help="The learning rate at the start.")] = 1e-3,
+    final_rate: Annotated[float, typer.Option(help="It falls to this in a straight line.")] = 1e-5,
+    only: Annotated[Net | None, typer.Option(help="Train one network.")] = None,
+    memory: Annotated[float, typer.Option(min=0.1, metavar="GB", help="For fresh samples.")] = 5,
+) -> None:
+    """Trains the detector and the recognizer for a fixed time, on the GPU if there is one."""
+    from shelfread.training.loop import Schedule, train
+
+    train(data, out, [only] if only else list(Net), Schedule(60 * minutes, rate, final_rate), init, memory)
+
+
+@app.command()
+def label(photos: Photos, out: Out) -> None:
+    """Labels photos by the agreement between copies, as a set for model-labelled/scenes/."""
+    from shelfread import Reader
+    from shelfread.training.agreement import label_photos, write_labels
+
+    labelled = list(label_photos(Reader(), photos))
+    write_labels(labelled, out)
+    print(f"{sum(bool(text) for photo in labelled for text in photo.texts)} words labelled in {len(labelled)} photos")
+
+
+@app.command()
+def adapt(
+    photos: Photos,
+    out: Out,
+    init: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="The checkpoints: weights/ in shelfread's repository.")
+    ] = Path("weights"),
+    corrections: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The labels.jsonl that a report saved.")
+    ] = None,
+    minutes: Annotated[float, typer.Option(min=0)] = 4,
+) -> None:
+    """Tunes the recognizer to one shop's photos, with no labels, and writes a folder for --model."""
+    from shelfread.training.adapt import adapted
+
+    before, after = adapted(photos, corrections, init, out, 60 * minutes)
+    print(f"Held-out words read rightly when worn down: {before:.1f}% before, {after:.1f}% after.")
+    if after <= before:
+        print(f"The result in {out} is no better than the weights that it started from.")

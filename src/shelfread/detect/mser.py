@@ -23,5 +23,7 @@ def letters_in(grey: np.ndarray, pixels: np.ndarray) -> Letters:
     boxes, sizes = from_rectangles(np.reshape(rectangles, (-1, 4))), np.array([len(region) for region in regions])
     kept = np.flatnonzero(letter_shaped(boxes) & (FILL[0] * areas(boxes) < sizes) & (sizes < FILL[1] * areas(boxes)))
     kept = kept[distinct(boxes[kept], sizes[kept], SAME_LETTER)]  # a letter is stable over several thresholds
-    colours = np.array([pixels[regions[index][:, 1], regions[index][:, 0]].mean(0) for index in kept]).reshape(-1, 3)
+    colours = np.array([pixels[tuple(np.transpose(regions[index])[::-1])].mean(0) for index in kept.tolist()]).reshape(
+        -1, 3
+    )
     return Letters(boxes[kept], colours, sizes[kept] / boxes[kept, 2:4].sum(1))

@@ -72,9 +72,9 @@ class LabelledPhoto:
         return found
 
 
-def labelled_photos(folder: Path) -> list[LabelledPhoto]:
+def labelled_photos(folder: Path, name: str = "labels.jsonl") -> list[LabelledPhoto]:
     """Reads FOLDER/labels.jsonl: a line for each photo, with "image", and "words" with "quad", "text" and "ignore"."""
-    path = folder / "labels.jsonl"
+    path = folder / name
     try:
         rows = [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
         if not rows:

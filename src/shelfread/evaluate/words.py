@@ -58,7 +58,7 @@ def accuracies(crops: Sequence[Crop], reader: Reader, crf: CrfReader) -> dict[st
 
     def readings(crop: Crop) -> dict[str, str]:
         lexicon, pixels = everything if crop.lexicon is None else Lexicon(crop.lexicon), load_picture(crop.image).pixels
-        windows, texts = crf.windows(pixels), {}
+        windows, texts = crf.windows(pixels), dict[str, str]()
         for name, parts in CRF_ROWS.items():
             text = spell(windows, priors_of(lexicon, parts) if parts else None, crf.settings)
             texts |= {f"{name}, before the snap": text, name: nearest_word(text, lexicon.entries.keys, windows)}

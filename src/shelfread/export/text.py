@@ -21,7 +21,8 @@ def as_text(reading: Reading) -> str:
     def identity(line: list[Word]) -> tuple[int, ...]:
         return tuple(-id(word) if word.group is None else word.group for word in line)
 
-    counts, shown, paragraphs = Counter(identity(line) for block in blocks for line in block), set(), []
+    counts, paragraphs = Counter(identity(line) for block in blocks for line in block), []
+    shown: set[tuple[int, ...]] = set()
     for block in blocks:
         if shown.issuperset(map(identity, block)):
             continue

@@ -64,7 +64,7 @@ def decoded(container: av.container.InputContainer, name: str) -> Iterator[Frame
     stream.codec_context.thread_count = 1
     converter = av.video.reformatter.VideoReformatter()
     for number, frame in enumerate(container.decode(stream)):
-        moment = number / float(stream.guessed_rate or 30) if frame.pts is None else frame.time
+        moment = number / float(stream.guessed_rate or 30) if frame.time is None else frame.time
         start = moment if start is None else start
         pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
         turn = TURNS.get(round(frame.rotation / 90) % 4)

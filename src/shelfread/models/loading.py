@@ -31,7 +31,7 @@ class Model:
 
 
 def load_model(model: str | os.PathLike[str] | None, device: Device, workers: Workers) -> Model:
-    name = os.fspath(EMBEDDED if model in (None, "embedded") else model)  # type: ignore[arg-type]
+    name = os.fspath(EMBEDDED if model in (None, "embedded") else model)
     if Path(name, "calibration.json").exists():
         return own_model(Path(name), device, workers)
     other = name.removeprefix(ADVISED)

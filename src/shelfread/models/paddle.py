@@ -122,7 +122,7 @@ class OpenAlphabet(Alphabet):
         self._to_plain[slot, self.class_of.get(plain(character), 0)] = 1
 
     @property
-    def plain(self) -> Alphabet:  # type: ignore[override]
+    def plain(self) -> Alphabet:
         return self
 
     def narrowed(self, posteriors: np.ndarray) -> np.ndarray:

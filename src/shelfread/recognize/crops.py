@@ -9,7 +9,7 @@ CROP_WIDTHS = (32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 512, 
 MARGINS = 0.18, 0.12  # beside and above a word, as shares of its height
 
 
-def crop_width(box: Box, stretch: float = 1.0) -> int:
+def crop_width(box: Box, stretch: float = 1.0, widths: tuple[int, ...] = CROP_WIDTHS) -> int:
     """One of a few widths, so that crops can share a batch."""
     wanted = stretch * CROP_HEIGHT * box[2] / box[3]
-    return min(CROP_WIDTHS, key=lambda width: abs(math.log(width / wanted)))
+    return min(widths, key=lambda width: abs(math.log(width / wanted)))

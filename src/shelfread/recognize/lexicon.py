@@ -52,9 +52,8 @@ class Entries:
             asking = np.flatnonzero(np.abs(lengths - self.lengths[start]) <= np.maximum(reach - 1, 1))
             if not len(asking):
                 return np.zeros((3, 0), int)
-            edits = cdist(
-                [readings[i] for i in asking], self.keys[start:stop], scorer=Levenshtein.distance, dtype=np.uint8
-            )
+            asked = [readings[i] for i in asking.tolist()]
+            edits = cdist(asked, self.keys[start:stop], scorer=Levenshtein.distance, dtype=np.uint8)
             i, j = np.divmod(np.flatnonzero(edits <= reach[asking, None].astype(np.uint8)), stop - start)
             return np.stack([asking[i], j + start, edits[i, j]])
 

@@ -158,13 +158,13 @@ class Recognizer:
             if plain(text) or (text and SIGNS.issuperset(text)):
                 pieces.append((before + 1, after, text))
         columns, half = crop.shape[1] // steps, float(box[2]) / 2
+
+        def offset(step: int) -> float:
+            return min(max(frame[2] * (step / steps - 0.5), -half), half)
+
         return [
             Sighting(
-                part_of(
-                    frame,
-                    *(min(max(frame[2] * (edge / steps - 0.5), -half), half) for edge in (start, stop)),
-                    float(box[3]),
-                ),
+                part_of(frame, offset(start), offset(stop), float(box[3])),
                 text,
                 plain(text),
                 posterior[start:stop],

@@ -74,10 +74,8 @@ class Vocabulary:
         found = {owner: text for owner, text in enumerate(texts) if text}
         sightings = [guesses[owner].sighting for owner in found]
         fits = recognizer.exact_fits(sightings * 2, [*found.values(), *(guesses[owner].text for owner in found)])
-        return [
-            Rival(*pair, *both, PATTERN_GAIN)
-            for pair, both in zip(found.items(), fits.reshape(2, -1).T.tolist(), strict=True)
-        ]
+        pairs = zip(found.items(), fits.reshape(2, -1).T.tolist(), strict=True)
+        return [Rival(owner, text, fit, own_fit, PATTERN_GAIN) for (owner, text), (fit, own_fit) in pairs]
 
 
 def listed(

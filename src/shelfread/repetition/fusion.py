@@ -58,7 +58,9 @@ def fuse_nearby(guesses: Sequence[Guess], recognizer: Recognizer, calibration: C
         keys.append(offered.keys[row])
         confidences.append(chance)
     texts = spelled(guesses, keys, recognizer)
-    return [Guess(guess.sighting, *rest) for guess, *rest in zip(guesses, texts, confidences, strict=True)]
+    return [
+        Guess(guess.sighting, text, chance) for guess, text, chance in zip(guesses, texts, confidences, strict=True)
+    ]
 
 
 def spelled(guesses: Sequence[Guess], keys: list[str], recognizer: Recognizer) -> list[str]:

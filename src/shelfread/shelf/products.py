@@ -59,8 +59,8 @@ def find_products(
     boxes, tags = from_quads([word.quad for word in words]), from_quads([price.tag for price in prices])
     turn = layout.quarter_turn(boxes)
     boxes, tags = layout.levelled(boxes, turn), layout.levelled(tags, turn)
-    texts, confidence = np.array([word.text for word in words], object), np.array([word.confidence for word in words])
-    everything = Print(boxes, texts, np.unique([identity(text) for text in texts], return_inverse=True)[1], confidence)
+    texts, confidences = np.array([word.text for word in words], object), np.array([word.confidence for word in words])
+    everything = Print(boxes, texts, np.unique([identity(text) for text in texts], return_inverse=True)[1], confidences)
     kept = np.setdiff1d(
         np.flatnonzero([len(plain(text)) > 1 for text in texts]), contained(with_surroundings(tags), boxes[:, :2])[1]
     )
@@ -155,7 +155,9 @@ def regions(facings: list[Facing], shifts: np.ndarray) -> np.ndarray:
 
 def named(packs: Print, facings: list[Facing], shifts: np.ndarray) -> tuple[list[tuple[str, float, float]], str, float]:
     """All its words, and a name of the most prominent, with the chance that those are read rightly."""
-    boxes, votes, best = {}, defaultdict(float), {}
+    boxes = {}
+    votes: dict[int, float] = defaultdict(float)
+    best: dict[int, int] = {}
     for facing, shift in zip(facings, shifts, strict=True):
         for word in facing.words:
             key, boxes[word] = packs.keys[word], packs.boxes[word] - [*shift, 0, 0, 0]

@@ -1,5 +1,6 @@
 """Whether a picture is too dark or too blurred to trust."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -17,7 +18,7 @@ LEGIBLE = 0.8  # soft print that is read with this mean confidence is good enoug
 def sharpness(grey: np.ndarray) -> float:
     """The share of the edges' strength that a little more blur would take away: about 0.5 when sharp."""
     own, softer = (
-        np.hypot(*(cv2.norm(cv2.Sobel(image, cv2.CV_16S, *axis)) for axis in ((1, 0), (0, 1))))
+        math.hypot(*(cv2.norm(cv2.Sobel(image, cv2.CV_16S, *axis)) for axis in ((1, 0), (0, 1))))
         for image in (grey, cv2.GaussianBlur(grey, (7, 7), 1.5))
     )
     return float(1 - softer / own) if own else 0.0

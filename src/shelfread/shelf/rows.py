@@ -81,7 +81,8 @@ def valleys(tops: np.ndarray, bottoms: np.ndarray, weights: np.ndarray, least_ap
     np.add.at(cover, np.searchsorted(levels, bottoms - margin), -weights)
     cover = cover.cumsum()[:-1].round(6)
     least_apart = max(least_apart, float(np.average(bottoms - tops, weights=weights)))
-    found, peak, floor = [], 0, 0
+    found: list[float] = []
+    peak = floor = 0
     for index, value in enumerate(cover):
         is_deep = cover[floor] <= 0.25 * min(cover[peak], value) and value > 0.08 * cover.max() < cover[peak]
         if is_deep and floor > peak and levels[floor] - (found[-1] if found else levels[0]) >= 0.8 * least_apart:

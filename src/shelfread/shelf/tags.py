@@ -20,7 +20,7 @@ def tag_round(price: np.ndarray, pyramid: Pyramid) -> tuple[np.ndarray, float]:
     near = slice(y - CELLS, y + CELLS), slice(x - half_width - 3, x + half_width + 3)
     ground = np.median(patch[near].reshape(-1, 3), axis=0)
     gaps = cv2.absdiff(patch, np.full_like(patch, ground))
-    paper = (np.maximum(np.maximum(gaps[..., 0], gaps[..., 1]), gaps[..., 2]) < TOLERANCE).view(np.uint8)
+    paper: np.ndarray = (np.maximum(np.maximum(gaps[..., 0], gaps[..., 1]), gaps[..., 2]) < TOLERANCE).view(np.uint8)
     plainness = float(paper[near].mean())
     paper[y - CELLS // 2 : y + CELLS // 2 + 1, x - half_width : x + half_width] = 1
     paper = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))  # over the strokes of its text

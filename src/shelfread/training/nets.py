@@ -1,5 +1,6 @@
 """The two networks. Both take RGB in 0..255 and use dense 3x3 convolutions, which CPUs run near peak."""
 
+import pickle
 from pathlib import Path
 from typing import TypeVar
 
@@ -7,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from shelfread.errors import ShelfreadError
+from shelfread.export.files import replacing
 from shelfread.training.alphabet import ALPHABET
 
 Net = TypeVar("Net", bound=nn.Module)
@@ -55,6 +58,13 @@ class Detector(nn.Module):
         return x
 
 
+def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    if q.is_cuda or not q.requires_grad:
+        return F.scaled_dot_product_attention(q, k, v)
+    with torch.autocast("cpu", enabled=False):  # a sixth quicker to train than the fused kernel, on such short rows
+        return ((q.float() @ k.float().mT * q.shape[-1] ** -0.5).softmax(-1) @ v.float()).to(q.dtype)
+
+
 class Mixer(nn.Module):
     """A transformer block whose only sense of position is a local convolution, so any width works."""
 
@@ -72,7 +82,7 @@ class Mixer(nn.Module):
         q, k, v = (
             self.qkv(self.norm1(x)).view(batch, steps, 3, self.heads, dim // self.heads).permute(2, 0, 3, 1, 4).unbind()
         )
-        x = x + self.proj(F.scaled_dot_product_attention(q, k, v).transpose(1, 2).reshape(batch, steps, dim))
+        x = x + self.proj(attend(q, k, v).transpose(1, 2).reshape(batch, steps, dim))
         return x + self.mlp(self.norm2(x))
 
 
@@ -107,5 +117,15 @@ def standardised(crop: Tensor) -> Tensor:
 
 
 def load(net: Net, path: Path) -> Net:
-    net.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
+    try:
+        net.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
+    except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+        raise ShelfreadError(f"{path}: cannot load this checkpoint: {error}") from error
     return net
+
+
+def save(net: nn.Module, path: Path) -> None:
+    """In half precision, but for the running statistics."""
+    state = {k: v.half() if v.is_floating_point() and "running" not in k else v for k, v in net.state_dict().items()}
+    with replacing(path) as file:
+        torch.save({key: value.cpu().contiguous() for key, value in state.items()}, file)

@@ -13,6 +13,7 @@ CORNERS, LEAST_INLIERS = 100, 0.3
 SOONEST, MOVING, STILL = 0.12, 0.3, 1.0  # seconds between frames that are read: at least, and at most
 CHOICE = 0.12  # the sharpest frame is chosen from this many seconds
 NEW_VIEW, SAME_VIEW = 0.2, 0.02  # shares of the frame's sides
+MOST_PARALLAX, MOST_ERROR = 12, 25  # in pixels of the small frame, and in grey levels
 CHANGED = 0.01  # the share of pixels that differ when something enters a still view
 
 
@@ -27,6 +28,36 @@ class Keyframe:
     time: float
     sharpness: float
     motion: np.ndarray | None  # from the last frame that was read; None after a cut
+    grey: np.ndarray  # small
+
+    def carried(self, boxes: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """Boxes of the last frame that was read, whose `grey` is `before`, in this one.
+
+        Near and far shelves do not move alike, so each box in view is followed on from where the camera puts it.
+        """
+        assert self.motion is not None
+        found, scale = moved(boxes, self.motion), len(self.grey) / len(self.pixels)
+        start, guess = ((points[:, :2] * scale).astype(np.float32) for points in (boxes, found))
+        shown = np.flatnonzero(
+            (np.abs(np.hstack([start, guess]) / np.tile(self.grey.shape[::-1], 2) - 0.5) < 0.49).all(1)
+        )
+        if len(shown):
+            there, status, error = cv2.calcOpticalFlowPyrLK(
+                before,
+                self.grey,
+                start[shown],
+                guess[shown],
+                winSize=(21, 21),
+                maxLevel=1,
+                flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+            )
+            sound = (
+                (status.ravel() > 0)
+                & (error.ravel() < MOST_ERROR)
+                & (np.abs(there - guess[shown]).max(1) < MOST_PARALLAX)
+            )
+            found[shown[sound], :2] = there[sound] / scale
+        return found
 
 
 class Camera:
@@ -35,8 +66,9 @@ class Camera:
     def __init__(self) -> None:
         self.motion: np.ndarray | None = None  # from the last frame that was read to the newest
         self._recent: list[Keyframe] = []
-        self._grey = self._read_grey = np.zeros((0, 0), np.uint8)
-        self._points, self._step, self._read_time = np.zeros((0, 2), np.float32), np.eye(3), -np.inf
+        self._grey: np.ndarray = np.zeros((0, 0))
+        self._points: np.ndarray = np.zeros((0, 2))
+        self._read_grey, self._step, self._read_time = self._grey, np.eye(3), -np.inf
 
     def watch(self, pixels: np.ndarray, time: float) -> list[Keyframe]:
         full = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
@@ -57,7 +89,7 @@ class Camera:
         middle = full[
             len(full) // 4 : len(full) - len(full) // 4, full.shape[1] // 4 : full.shape[1] - full.shape[1] // 4
         ]
-        frame = Keyframe(pixels, time, sharpness(middle), self.motion)
+        frame = Keyframe(pixels, time, sharpness(middle), self.motion, grey)
         self._recent = [
             *(old for old in self._recent if old.time > time - CHOICE and old.sharpness > frame.sharpness),
             frame,
@@ -99,10 +131,10 @@ class Camera:
         if len(points) < 8:  # a bare wall, or darkness
             return np.eye(3) if cv2.absdiff(last, grey).mean() < 3 else None
         guess = (points @ expected[:2, :2].T + expected[:2, 2]).astype(np.float32)
-        there, ok, _ = cv2.calcOpticalFlowPyrLK(
+        there, status, _ = cv2.calcOpticalFlowPyrLK(
             last, grey, points, guess, winSize=(15, 15), maxLevel=4, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
         )
-        ok = ok.ravel() > 0
+        ok = status.ravel() > 0
         if ok.sum() < 8:
             return None
         affine, inliers = cv2.estimateAffine2D(points[ok], there[ok], ransacReprojThreshold=1.5, maxIters=100)

@@ -16,20 +16,18 @@ from shelfread.geometry import (
     grown,
     near_pairs,
     overlaps,
+    quads_of,
     share_of_union,
 )
-from shelfread.models.calibration import Evidence, Logistic
 from shelfread.recognize.guesses import Guess
 from shelfread.recognize.sightings import Recognizer, Sighting
-from shelfread.results import Alternative, Seen
+from shelfread.results import Alternative, Seen, Word
 
 VIEWS, MOST_READS = 4, 6  # kept of each word; and made of a doubtful one, unless a better view comes
 SETTLED = -0.03  # the fit of a word that two views agree on, above which it is not read again
 BETTER = 1.15
 SAME_BOX, SAME_WORD = 0.5, 0.4  # intersections over the union
 COVERED = 0.75
-# Fitted on pans over the labelled shelves, from a track's chance as a word of a photo and its history.
-TRACKED = Logistic({"as in a photo": 0.80, "views": 0.67, "best fit": 0.20}, 0.25, 0.4)
 
 
 @dataclass(eq=False)
@@ -49,6 +47,11 @@ class Track:
     @property
     def agreeing(self) -> int:
         return sum(view.key == self.sighting.key for _, view in self.views) if self.sighting else 0
+
+    def word(self) -> Word:
+        assert self.guess is not None
+        quad, confidence = quads_of(self.best_box[None])[0], round(self.guess.confidence, 3)
+        return Word(self.guess.text, quad, confidence, None, self.alternatives, self.seen)
 
     def wants(self, quality: float) -> bool:
         if self.sighting and self.sighting.fit > SETTLED and self.agreeing > 1:
@@ -103,16 +106,24 @@ def unread(tracks: Sequence[Track], proposals: np.ndarray, sharpness: float) -> 
     return ~covered, set(i[found].tolist())
 
 
-def owners(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> dict[int, int]:
-    """The track of each sighting that has one: by overlap, or by its text where the boxes have drifted."""
+def owners(tracks: Sequence[Track], sightings: Sequence[Sighting], found: set[int]) -> dict[int, int]:
+    """The track of each sighting that has one: by overlap, or by its text where the boxes have drifted.
+
+    A track that the detector has `found` in its place has not drifted far.
+    """
     boxes, own = boxes_in(tracks), as_boxes(sighting.box for sighting in sightings)
-    i, j = near_pairs(grown(own, 0.5, 0.8), boxes)
+    i, j = near_pairs(grown(own, 2, 2.5), boxes)
     same_text = np.array([sightings[a].key == tracks[b].views[0][1].key for a, b in zip(i, j, strict=True)], bool)
     apart = distances(own[i], boxes[j]) / np.sqrt(areas(own[i]))
     unlike = np.abs(np.log(own[i, 2:4] / boxes[j, 2:4]))
-    merits = np.where(same_text, 1.0, SAME_WORD * (unlike[:, 0] < 0.22)) - apart - (unlike[:, 1] > 0.5)
+    merits = (
+        np.where(same_text, np.where(np.isin(j, list(found)), 1.0, 2.0), SAME_WORD * (unlike[:, 0] < 0.22))
+        - apart
+        - (unlike[:, 1] > 0.5)
+    )
     rows = best_rows(i, merits)
     rows = rows[merits[rows] > 0]
+    rows = rows[best_rows(j[rows], merits[rows])]
     return dict(zip(i[rows].tolist(), j[rows].tolist(), strict=True))
 
 
@@ -129,12 +140,3 @@ def join_views(tracks: Sequence[Track], recognizer: Recognizer) -> None:
     for track, row in zip(tracks, best_rows(track_of, fits + 0.3 * own_fits).tolist(), strict=True):
         track.sighting = options[row]
         track.sighting.fit = float(fits[row] + own_fits[row]) / 2 if options[row].key else options[row].fit
-
-
-def history(tracks: Sequence[Track], guesses: Sequence[Guess]) -> Evidence:
-    confidence = np.array([guess.confidence for guess in guesses]).clip(1e-3, 1 - 1e-3)
-    return {
-        "as in a photo": np.log(confidence / (1 - confidence)),
-        "views": np.log([len(track.views) for track in tracks]),
-        "best fit": np.array([max(view.fit for _, view in track.views) for track in tracks]),
-    }

@@ -106,5 +106,5 @@ def nearest_word(text: str, keys: Sequence[str], windows: Windows) -> str:
     """By edit distance; of equals, the one whose characters the windows show best."""
     edits = cdist([text.lower()], keys, scorer=Levenshtein.distance)[0]
     shown = dict(zip(CASELESS, caseless(windows.probabilities.max(0, initial=0)).tolist(), strict=True))
-    equals = [keys[index] for index in np.flatnonzero(edits == edits.min())]
+    equals = [keys[index] for index in np.flatnonzero(edits == edits.min()).tolist()]
     return max(equals, key=lambda key: sum(shown.get(character, 0) - UNSHOWN for character in key))

@@ -1,0 +1,1 @@
+"""Paints labelled scenes from fonts, word lists and background photos."""

@@ -1,0 +1,50 @@
+import os
+import zipfile
+
+import cv2
+import pytest
+from hypothesis import HealthCheck, settings
+from making import DATA, save
+
+from shelfread import Reader
+from shelfread.demo import render_shelf
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+cv2.setNumThreads(0)
+
+
+def pytest_sessionfinish(session):
+    """In CI everything is installed, so a skipped test is a fault."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("SHELFREAD_SKIP_NOTHING") and reporter.stats.get("skipped"):
+        session.exitstatus = 1
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return Reader()
+
+
+@pytest.fixture(scope="session")
+def shelf():
+    return render_shelf()
+
+
+@pytest.fixture(scope="session")
+def shelf_file(shelf, tmp_path_factory):
+    return save(shelf, tmp_path_factory.mktemp("shelf") / "shelf.jpg", quality=92)
+
+
+@pytest.fixture(scope="session")
+def shelf_reading(reader, shelf_file):
+    return reader.read(shelf_file)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (DATA / "shelves").is_dir() or not zipfile.is_zipfile(DATA / "words/svt-test.zip"):
+        pytest.skip(f"no real data in {DATA}")
+    return DATA
