@@ -1,5 +1,4 @@
 import os
-import zipfile
 
 import cv2
 import pytest
@@ -45,6 +44,6 @@ def shelf_reading(reader, shelf_file):
 
 @pytest.fixture(scope="session")
 def data():
-    if not (DATA / "shelves").is_dir() or not zipfile.is_zipfile(DATA / "words/svt-test.zip"):
+    if not (DATA / "shelves").is_dir():
         pytest.skip(f"no real data in {DATA}")
     return DATA

@@ -65,13 +65,13 @@ def test_words_that_cannot_match_stay_or_are_dropped(reader):
 
 
 def test_a_lexicon_repairs_a_blurred_word_and_leaves_a_sharp_one(reader):
-    lexicon, sharp = Lexicon(["Quinoa", "Brillat", "Mild"]), label("Wild", 30, 300, 100)
+    lexicon, sharp = Lexicon(["Quinoa", "Qvarnlo", "Mild"]), label("Wild", 30, 300, 100)
     repaired = 0
-    for blur in np.arange(1.6, 2.9, 0.1):
-        pixels = np.vstack([label("Brillat", 20, 300, 100, blur), sharp])
+    for blur in np.arange(2.0, 3.1, 0.1):
+        pixels = np.vstack([label("Qvarnlo", 20, 300, 100, blur), sharp])
         with_list = texts(reader.read(pixels, lexicon=lexicon))
         assert "Wild" in with_list
-        repaired += "Brillat" in with_list and "Brillat" not in texts(reader.read(pixels))
+        repaired += "Qvarnlo" in with_list and "Qvarnlo" not in texts(reader.read(pixels))
     assert repaired
 
 

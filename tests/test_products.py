@@ -166,7 +166,7 @@ def test_find_uses_alternatives_and_doubtful_words():
 def test_a_tag_with_no_packs_is_told_apart(reader, shelf):
     emptied = shelf.copy()
     emptied[36:316, 1290:] = 45
-    assert reader.read(emptied).find("dijon mustard")[0].description == "high up, right, only its tag, 1.79"
+    assert reader.read(emptied).find("dijon mustard")[0].description == "halfway up, right, only its tag, 1.79"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import json
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,10 +11,13 @@ import onnxruntime
 import pytest
 from making import blank, crop, label, texts
 from paddle_folder import packaged_models, write_folder
+from PIL import Image, ImageDraw, ImageFont
 
 from shelfread import Failure, Lexicon, Reader, ShelfreadError, load
 from shelfread.demo import write
 from shelfread.models.loading import EMBEDDED
+
+CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
 
 
 def test_a_words_quad_is_round_it(reader):
@@ -37,7 +41,7 @@ def test_widely_spaced_digits(reader):
     assert texts(reader.read(label("2     FOR     5"))) == ["2", "FOR", "5"]
 
 
-@pytest.mark.parametrize("digit", "23456789")
+@pytest.mark.parametrize("digit", "123456789")
 def test_a_digit_alone(reader, digit):
     assert texts(reader.read(label(digit, 48))) == [digit]
 
@@ -122,8 +126,8 @@ def test_a_reader_works_after_a_fork(reader, shelf):
 def test_crops(reader):
     assert [
         reader.read_word(pixels).text
-        for pixels in (crop("Café"), crop("Oat Milk"), crop("Pasta")[::-1, ::-1], blank(90, 30))
-    ] == ["Café", "Oat Milk", "Pasta", ""]
+        for pixels in (crop("Café"), crop("Oat Milk"), crop("Cheddar")[::-1, ::-1], blank(90, 30))
+    ] == ["Café", "Oat Milk", "Cheddar", ""]
 
 
 @pytest.mark.parametrize("name", ["detector.onnx", "recognizer.onnx"])
@@ -167,7 +171,11 @@ def test_pp_ocr_gives_words_prices_and_products(paddle, shelf):
 
 @pytest.mark.parametrize("prior", ["fast", "paper"])
 def test_pp_ocr_reads_another_script(paddle, prior):
-    assert texts(Reader(paddle, prior).read(label("牛奶咖啡", 48))) == ["牛奶咖啡"]
+    if not CHINESE_FONT.exists():
+        pytest.skip("needs a Chinese font")
+    image = Image.fromarray(blank(500, 160))
+    ImageDraw.Draw(image).text((60, 50), "牛奶咖啡", "black", ImageFont.truetype(CHINESE_FONT, 48))
+    assert texts(Reader(paddle, prior).read(image)) == ["牛奶咖啡"]
 
 
 def test_pp_ocr_comes_from_its_makers_repositories(paddle, monkeypatch):

@@ -97,7 +97,8 @@ def test_the_token_and_the_limits(tmp_path):
         )
         with socket.create_connection(("127.0.0.1", client.base_url.port)) as slow:
             slow.sendall(
-                b"POST /read HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer sesame\r\nContent-Type: multipart/form-data; boundary=x\r\nContent-Length: 99\r\n\r\n"
+                b"POST /read HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer sesame\r\n"
+                b"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: 99\r\n\r\n"
             )
             time.sleep(1)
             full = client.post("/read", files=png(blank(9, 9)))

@@ -70,8 +70,8 @@ def test_a_caller_may_reuse_its_buffer_and_change_size(reader):
 
 def test_a_long_walk_keeps_few_tracks(reader):
     stream = reader.stream()
-    for number, frame in enumerate(pan(np.tile(AISLE[:, 14:442], (1, 20, 1)), step=60)):
-        stream.push(frame, number / 10)
+    for number, frame in enumerate(pan(np.tile(AISLE[:, 14:442], (1, 20, 1)), step=40)):
+        stream.push(frame, number / 15)
     assert texts(stream.reading()).count("SOLANA") == 40
     assert len(stream._tracks) < 0.3 * len(stream.reading().words)
 

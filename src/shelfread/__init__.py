@@ -1,7 +1,11 @@
 """Reads store shelves: `shelfread.Reader().read("shelf.jpg")`."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
+
+# ONNX Runtime would otherwise store a device id and report to Microsoft. It reads this when it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from shelfread.errors import PictureError, ShelfreadError

@@ -63,7 +63,7 @@ def read_table(path: Path) -> Table:
         rows = reader(path)
     except (OSError, ValueError, csv.Error) as error:
         raise ShelfreadError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    width = max(map(len, rows), default=0)
+    width = max(max(map(len, rows), default=0), 1)
     if width * len(rows) > MAX_BYTES:
         raise ShelfreadError(f"{path}: {len(rows)} rows of up to {width} cells are more than a table may hold")
     for row in rows:

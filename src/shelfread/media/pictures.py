@@ -67,7 +67,7 @@ def load_picture(source: Source, max_pixels: int = MAX_PIXELS) -> Picture:
             if image.width * image.height > max_pixels:
                 raise too_large
             return decoded(image, name)
-    except Image.DecompressionBombError:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
     except UnidentifiedImageError:
         raise PictureError(name, "not a picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PPM)") from None

@@ -11,6 +11,8 @@ from shelfread.options import Device
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 GPU_BATCH_SCALE = 16
 
+onnxruntime.disable_telemetry_events()  # where the variable in the package's root does not reach, as on Windows
+
 
 class Network:
     """By default it runs on the calling thread: threads share out whole tiles and batches, which scales best."""

@@ -152,11 +152,15 @@ class Recognizer:
         label, starts = best_path(posterior)
         chance = posterior[:, space]
         edges = [-1, *np.flatnonzero((chance > SPACE_CHANCE) | (posterior.argmax(1) == space)).tolist(), steps]
-        pieces = []
+        pieces: list[tuple[int, int, str]] = []
+        slash = None  # of "4.98 / kg", which goes with the unit
         for before, after in itertools.pairwise(edges):
             text = self.alphabet.text([c for c, step in zip(label, starts, strict=True) if before < step < after])
             if plain(text) or (text and SIGNS.issuperset(text)):
-                pieces.append((before + 1, after, text))
+                pieces.append((before + 1, after, text) if slash is None else (slash, after, f"/{text}"))
+            elif text == "=" and pieces:
+                pieces[-1] = pieces[-1][0], after, pieces[-1][2] + text
+            slash = before + 1 if text == "/" else None if text else slash
         columns, half = crop.shape[1] // steps, float(box[2]) / 2
 
         def offset(step: int) -> float:

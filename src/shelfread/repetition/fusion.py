@@ -56,11 +56,16 @@ def fuse_nearby(guesses: Sequence[Guess], recognizer: Recognizer, calibration: C
             # A word that stands on its own is not lost for want of copies, nor to a doubtful rival.
             row, chance = own, max(float(chances[own]), calibration.joint.cut)
         keys.append(offered.keys[row])
-        confidences.append(chance)
+        confidences.append(min(chance, guess.confidence) if is_pattern(offered.keys[row]) else chance)
     texts = spelled(guesses, keys, recognizer)
     return [
         Guess(guess.sighting, text, chance) for guess, text, chance in zip(guesses, texts, confidences, strict=True)
     ]
+
+
+def is_pattern(key: str) -> bool:
+    """A row of ornaments reads as XXX or XKXKX, and its repeating says nothing."""
+    return key.isalpha() and len(key) > 2 * len(set(key))
 
 
 def spelled(guesses: Sequence[Guess], keys: list[str], recognizer: Recognizer) -> list[str]:

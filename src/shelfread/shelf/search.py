@@ -41,7 +41,8 @@ def agreement(wanted: str, read: str, confidence: float) -> float:
     ):
         return 0.62
     allowed = (length - 2.2) * (0.22 + 0.33 * (1 - confidence)) * (0.4 if confidence > 0.93 and length < 9 else 1)
-    return 0.6 - 0.1 * edits / allowed if edits <= allowed else 0.0
+    cost = edits + 0.5 * (wanted[0] != read[0] and confidence > 0.7 and read not in wanted)  # custard is no mustard
+    return 0.59 - 0.09 * cost / allowed if cost <= allowed else 0.0
 
 
 class Search:

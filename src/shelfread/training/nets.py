@@ -59,7 +59,7 @@ class Detector(nn.Module):
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    if q.is_cuda or not q.requires_grad:
+    if q.is_cuda or not q.requires_grad or torch.jit.is_tracing():  # type: ignore[attr-defined]
         return F.scaled_dot_product_attention(q, k, v)
     with torch.autocast("cpu", enabled=False):  # a sixth quicker to train than the fused kernel, on such short rows
         return ((q.float() @ k.float().mT * q.shape[-1] ** -0.5).softmax(-1) @ v.float()).to(q.dtype)

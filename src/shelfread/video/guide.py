@@ -9,6 +9,7 @@ from shelfread.results import Reading
 from shelfread.shelf.search import Search
 
 AHEAD, MARGIN = 0.17, 0.05  # from the frame's centre, in shares of its sides; the margin stops wavering at the border
+CERTAIN = 0.6  # of a find: a likeness to a doubtful word is worth no walk
 PAUSE = 1.2  # seconds between two directions for one item
 LOST_AFTER = 1.0
 FLAW_AFTER, FLAW_AGAIN = 1.5, 15.0
@@ -42,7 +43,7 @@ class Guide:
 
     def _follow(self, item: str, sought: Sought, search: Search, time: float) -> str | None:
         size = search.reading.width, search.reading.height
-        offsets = [np.mean(place.quads, (0, 1)) / size - 0.5 for place in search.find(item)]
+        offsets = [np.mean(place.quads, (0, 1)) / size - 0.5 for place in search.find(item) if place.score >= CERTAIN]
         if not offsets:
             if sought.direction is None or time - sought.seen < LOST_AFTER:
                 return None
