@@ -81,9 +81,8 @@ def resuming(photos, folder):
             break
         except subprocess.TimeoutExpired:
             pass
-    print(
-        f"after {kills} kills the file is the same: {(folder / 'whole.jsonl').read_bytes() == (folder / 'broken.jsonl').read_bytes()}"
-    )
+    same = (folder / "whole.jsonl").read_bytes() == (folder / "broken.jsonl").read_bytes()
+    print(f"after {kills} kills the file is the same: {same}")
 
 
 def crowds(photos, folder):
@@ -94,9 +93,9 @@ def crowds(photos, folder):
             write(pixels, draw.choice(words)[:8], 150 * x + 75, 45 * y + 30, 20)
         proposals = stages.detect(pyramid := Pyramid(pixels))
         guesses = stages.own_guesses(pyramid, proposals)
-        seconds, _ = timed(
-            lambda: copies(settled(stages.fuse(stages.with_recovered(pyramid, proposals, guesses)), 0.4))
-        )  # noqa: B023
+        start = time.perf_counter()
+        copies(settled(stages.fuse(stages.with_recovered(pyramid, proposals, guesses)), 0.4))
+        seconds = time.perf_counter() - start
         print(f"{side**2} words: the prior takes {1000 * seconds / side**2:.2f} ms a word")
 
 
@@ -133,9 +132,8 @@ def server(photos, folder):
             time.sleep(0.2)
         seconds, lost = time.perf_counter() - start, sum(answer.result().status_code != 200 for answer in answers)
     process.terminate()
-    print(
-        f"32 clients: {100 * library / seconds:.0f}% of the library's rate, {lost} lost, {max(sizes):.0f} MB, health within {max(health):.2f} s"
-    )
+    print(f"32 clients: {100 * library / seconds:.0f}% of the library's rate, {lost} lost, {max(sizes):.0f} MB")
+    print(f"the health check answered within {max(health):.2f} s")
 
 
 if __name__ == "__main__":

@@ -115,9 +115,7 @@ def main():
     for name in ("RapidOCR", "default"):
         print(f"prices, {name}:", price_scores(photos, readings[name]))
     print("the prior spoils", spoiled(photos, readings["--prior off"], readings["default"]))
-    print(
-        f"read_many: {timed(lambda: list(fast.read_many(photo.path for photo in photos)))[0] / len(photos):.3f} s a photo"
-    )
+    print(f"read_many: {timed(lambda: list(fast.read_many(p.path for p in photos)))[0] / len(photos):.3f} s a photo")
 
     paper = Reader(options.model, "paper")
     for photo in (photos[-1], max(photos, key=lambda photo: len(photo.texts))):

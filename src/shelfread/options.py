@@ -2,6 +2,7 @@
 
 import os
 from enum import StrEnum
+from pathlib import PurePath
 
 PICTURE_SUFFIXES = (
     ".jpg",
@@ -24,7 +25,12 @@ SAVED_SUFFIXES = (".jsonl", ".json", ".ndjson")
 
 
 def is_video(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and os.fsdecode(source).lower().endswith(VIDEO_SUFFIXES)
+    return isinstance(source, str | os.PathLike) and file_name(os.fsdecode(source)).lower().endswith(VIDEO_SUFFIXES)
+
+
+def file_name(source: str) -> str:
+    """The last part of a path, or of a URI without its query."""
+    return PurePath(source.partition("?")[0] if is_remote(source) else source).name
 
 
 def is_remote(source: object) -> bool:

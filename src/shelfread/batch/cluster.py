@@ -55,9 +55,10 @@ def read_on_cluster(
     address: str, sources: Sequence[str], hints: Hints, reader: dict[str, Any]
 ) -> Iterator[Reading | Failure]:
     """In order. Ray runs again what a lost worker held."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # under `uv run`, it would upload the working folder
     import ray.data
 
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
     except (ConnectionError, ValueError) as error:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from shelfread.errors import ShelfreadError
-from shelfread.options import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_remote
+from shelfread.options import PICTURE_SUFFIXES, VIDEO_SUFFIXES, file_name, is_remote
 
 
 def expanded(arguments: Iterable[str]) -> list[str]:
@@ -34,7 +34,7 @@ def expanded(arguments: Iterable[str]) -> list[str]:
 
 def is_media(name: str) -> bool:
     """Hidden files and our own drawings are not."""
-    name = Path(name).name.lower()
+    name = file_name(name).lower()
     return name.endswith(PICTURE_SUFFIXES + VIDEO_SUFFIXES) and not name.startswith(".") and ".shelfread." not in name
 
 

@@ -13,7 +13,7 @@ from shelfread.cli.job import Job, Result, complain, is_saved
 from shelfread.cli.options import Output
 from shelfread.errors import PictureError, ShelfreadError
 from shelfread.export.files import refuse_overwriting, replacing
-from shelfread.options import is_remote
+from shelfread.options import file_name, is_remote
 from shelfread.results import Reading
 
 Writer = Callable[[Iterable[Result], BinaryIO], None]
@@ -52,7 +52,7 @@ class Delivery:
             raise typer.Exit(1)
 
     def _through_journal(self, target: str, write: Writer) -> None:
-        local = Path(Path(target.partition("?")[0]).name if is_remote(target) else target)
+        local = Path(file_name(target) if is_remote(target) else target)
         exists = is_remote(target) or local.exists()
         if not is_remote(target):
             refuse_overwriting(local, self.job.inputs)

@@ -21,6 +21,8 @@ def located(uri: str) -> Iterator[tuple[fs.FileSystem, str]]:
     """One connection serves a whole bucket."""
     try:
         parts = urlsplit(uri)
+        if parts.password:  # it would be repeated in every result
+            raise PictureError(parts.scheme, "give the keys in the environment, and not in the address")
         system, root = store(parts._replace(path="/").geturl())
         yield system, root.rstrip("/") + unquote(parts.path).rstrip("/")
     except (OSError, ValueError, ArrowException) as error:

@@ -1,5 +1,6 @@
 """Frames from video files, cameras and streams: upright RGB, each with its time in seconds."""
 
+import io
 import os
 import queue
 import sys
@@ -8,12 +9,14 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import cv2
 import numpy as np
 
 from shelfread.errors import PictureError
+from shelfread.options import is_remote
 
 Frame = tuple[np.ndarray, float]
 # Named, because playlists and some other formats open further files and addresses.
@@ -29,7 +32,7 @@ def file_frames(path: str | os.PathLike[str]) -> Generator[Frame]:
     """Raises PictureError, after the frames that could be decoded, if the file is damaged or cut off."""
     name, last, gap = os.fspath(path), None, 0.0
     try:
-        with Path(path).open("rb") as file, av.open(file, "r", container_options=FILE_OPTIONS) as container:
+        with opened(name) as file, av.open(file, "r", container_options=FILE_OPTIONS) as container:
             for pixels, moment in decoded(container, name):
                 gap, last = max(gap, moment - (last or 0)), moment
                 yield pixels, moment
@@ -51,6 +54,14 @@ def file_frames(path: str | os.PathLike[str]) -> Generator[Frame]:
         raise PictureError(name, "the video has no frames")
     if last + 2 * gap + MISSING_END < length:
         raise PictureError(name, f"cut off after {last:.1f} s of {length:.1f} s")
+
+
+def opened(name: str) -> BinaryIO:
+    if not is_remote(name):
+        return Path(name).open("rb")
+    from shelfread.media.remote import download
+
+    return io.BytesIO(download(name))
 
 
 def decoded(container: av.container.InputContainer, name: str) -> Iterator[Frame]:
