@@ -66,12 +66,18 @@ def networks(
 
 
 @app.command()
-def label(photos: Photos, out: Out) -> None:
+def label(
+    photos: Photos,
+    out: Out,
+    known: Annotated[Path | None, typer.Option(metavar="FILE", help="Labels that overrule the reader's.")] = None,
+) -> None:
     """Labels photos by the agreement between copies, as a set for model-labelled/scenes/."""
     from shelfread import Reader
-    from shelfread.training.agreement import label_photos, write_labels
+    from shelfread.evaluate.shelves import labelled_photos
+    from shelfread.training.agreement import label_photos, with_known, write_labels
 
-    labelled = list(label_photos(Reader(), photos))
+    overruling = labelled_photos(known.parent, known.name) if known else []
+    labelled = list(with_known(label_photos(Reader(), photos), overruling))
     write_labels(labelled, out)
     print(f"{sum(bool(text) for photo in labelled for text in photo.texts)} words labelled in {len(labelled)} photos")
 

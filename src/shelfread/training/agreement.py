@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,23 @@ def label_photo(reader: Reader, path: Path) -> LabelledPhoto:
         np.append(np.ones(len(words), bool), others.core > CLEAR_CORE),
     )
     return LabelledPhoto(path, np.concatenate([boxes_of(words), others.boxes]), texts, legible, [])
+
+
+def with_known(photos: Iterable[LabelledPhoto], known: Iterable[LabelledPhoto]) -> Iterator[LabelledPhoto]:
+    """Known boxes replace those that they cover. A legible one with no text says that no word is there."""
+    by_name = {photo.path.name: photo for photo in known}
+    for photo in photos:
+        if settled_part := by_name.get(photo.path.name):
+            kept = uncovered(photo.boxes, settled_part.boxes)
+            added = ~settled_part.legible | np.array([bool(text) for text in settled_part.texts], bool)
+            photo = LabelledPhoto(
+                photo.path,
+                np.concatenate([photo.boxes[kept], settled_part.boxes[added]]),
+                [*compress(photo.texts, kept), *compress(settled_part.texts, added)],
+                np.append(photo.legible[kept], settled_part.legible[added]),
+                [],
+            )
+        yield photo
 
 
 def uncovered(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:

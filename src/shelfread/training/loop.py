@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing as mp
+import os
 import queue
 import random
 import shutil
@@ -107,6 +108,7 @@ def train_one(name: Net, net: nn.Module, sources: dict[str, feed.Source], schedu
     torch.backends.cudnn.benchmark = True
     torch.backends.cuda.enable_cudnn_sdp(False)
     if name is Net.DETECTOR:
+        os.nice(4)  # where cores are few, the recognizer gains more from them
         schedule = Schedule(schedule.seconds, DETECTOR_RATE * schedule.rate, DETECTOR_RATE * schedule.final_rate)
     steps = optimised(
         net, detector_loss if name is Net.DETECTOR else recognizer_loss, batches_for(name, sources), schedule
