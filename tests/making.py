@@ -67,7 +67,7 @@ def film(frames, path, codec="libx264", rotation=0, times=None, **container_opti
     }
     with av.open(path, "w", container_options=container_options) as container:
         stream = container.add_stream(codec, 30, options.get(codec, {"deadline": "realtime", "b": "4M"}))
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         if rotation:
             stream.set_display_rotation(rotation)
         for number, pixels in enumerate(frames):

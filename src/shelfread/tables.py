@@ -112,7 +112,8 @@ def spreadsheet_rows(path: Path) -> list[list[str]]:
 
     try:
         book = python_calamine.CalamineWorkbook.from_path(path)
-        sheet = max(map(book.get_sheet_by_name, book.sheet_names), key=lambda sheet: sheet.height)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height)
     except python_calamine.CalamineError as error:
         raise ValueError(f"not a spreadsheet: {error}") from error
     return [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]

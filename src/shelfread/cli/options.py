@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shelfread.errors import ShelfreadError
-from shelfread.options import Device, Prior
+from shelfread.options import Device, Prior, file_name
 
 if TYPE_CHECKING:
     from shelfread.hints import Hints
@@ -176,7 +176,7 @@ class Output:
             ".csv": Format.CSV,
             ".parquet": Format.PARQUET,
         }
-        return self.format or suffixes.get(Path(self.output or "").suffix.lower(), Format.TEXT)
+        return self.format or suffixes.get(Path(file_name(self.output or "")).suffix.lower(), Format.TEXT)
 
 
 @dataclasses.dataclass

@@ -18,13 +18,14 @@ def movie(path: Path) -> Iterator[Callable[[np.ndarray, float], None]]:
     """Gives a function that takes each RGB frame and its time. The first frame sets the size."""
     with replacing(path) as file, av.open(file, "w", "mp4") as container:
         stream, last = container.add_stream("libx264", 30, {"preset": "ultrafast", "crf": "24"}), -1
-        stream.codec_context.time_base = Fraction(1, TICKS)
+        codec = stream.codec_context
+        codec.time_base = Fraction(1, TICKS)
 
         def add(pixels: np.ndarray, time: float) -> None:
             nonlocal last
             if last < 0:
-                stream.height, stream.width = (max(side // 2 * 2, 2) for side in pixels.shape[:2])
-            frame = av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(stream.width, stream.height, "yuv420p")
+                codec.height, codec.width = (max(side // 2 * 2, 2) for side in pixels.shape[:2])
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(codec.width, codec.height, "yuv420p")
             last = frame.pts = max(round(time * TICKS), last + 1)
             frame.time_base = Fraction(1, TICKS)
             container.mux(stream.encode(frame))

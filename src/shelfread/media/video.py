@@ -70,7 +70,7 @@ def decoded(container: av.container.InputContainer, name: str) -> Iterator[Frame
     stream, start = container.streams.video[0], None
     if stream.codec_context is None:
         raise PictureError(name, "its video codec is not known")
-    if stream.width * stream.height > MAX_PIXELS:
+    if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
         raise PictureError(name, f"its frames are larger than the limit of {MAX_PIXELS // 10**6} megapixels")
     stream.codec_context.thread_count = 1
     converter = av.video.reformatter.VideoReformatter()
