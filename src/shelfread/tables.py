@@ -82,9 +82,9 @@ def text_rows(path: Path) -> list[list[str]]:
     separator = max(SEPARATORS, key=lambda separator: regularity(text[:65536], separator, tabular))
     if not regularity(text[:65536], separator, tabular):
         if not tabular:
-            return [[line.strip()] for line in text.splitlines()]
+            return [[cell_text(line)] for line in text.splitlines()]
         separator = "\t"
-    return [[cell.strip() for cell in row] for row in split(text, separator)]
+    return [list(map(cell_text, row)) for row in split(text, separator)]
 
 
 def split(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
@@ -104,7 +104,7 @@ def cell_text(value: object) -> str:
     """Spreadsheets keep barcodes and ids as floats."""
     if isinstance(value, float):
         return "" if value != value else format(Decimal(f"{value:.15g}"), "f")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else " ".join(str(value).split())
 
 
 def spreadsheet_rows(path: Path) -> list[list[str]]:
