@@ -12,7 +12,7 @@ from shelfread.models.loading import Model
 from shelfread.options import Prior
 from shelfread.recognize.advice import advised
 from shelfread.recognize.direction import look_either_way_up
-from shelfread.recognize.guesses import Guess, doubtful, own_guesses, settled
+from shelfread.recognize.guesses import Guess, doubtful, own_guesses, settled, uncluttered
 from shelfread.recognize.sightings import Recognizer
 from shelfread.repetition.fusion import fuse
 from shelfread.repetition.groups import clustered, copies
@@ -66,9 +66,8 @@ class Stages:
 
     def own_guesses(self, pyramid: Pyramid, proposals: Proposals) -> list[Guess]:
         strong = proposals[proposals.core > READABLE]
-        return own_guesses(
-            look_either_way_up(self.recognizer, pyramid, strong.boxes, strong.core), self.model.calibration.alone
-        )
+        sightings = look_either_way_up(self.recognizer, pyramid, strong.boxes, strong.core)
+        return uncluttered(own_guesses(sightings, self.model.calibration.alone))
 
     def with_recovered(self, pyramid: Pyramid, proposals: Proposals, guesses: list[Guess]) -> list[Guess]:
         found = recover(settled(guesses, 0), proposals.boxes[proposals.core <= READABLE], pyramid, self.recognizer)

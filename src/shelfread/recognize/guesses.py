@@ -1,5 +1,6 @@
 """A text and its confidence for each sighting, and the choice between sightings of the same place."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -75,6 +76,13 @@ def own_evidence(sightings: Sequence[Sighting]) -> Evidence:
 def own_guesses(sightings: Sequence[Sighting], model: Logistic) -> list[Guess]:
     chances = model.chances(own_evidence(sightings)).tolist()
     return [Guess(sighting, sighting.text, chance) for sighting, chance in zip(sightings, chances, strict=True)]
+
+
+def uncluttered(guesses: list[Guess]) -> list[Guess]:
+    """Lone characters are doubted because clutter reads as them. A picture in which every box reads clearly has none."""
+    if any(guess.sighting.fit < CLEAR for guess in guesses):
+        return guesses
+    return [Guess(g.sighting, g.text, max(g.confidence, math.exp(g.sighting.fit) * g.sighting.core)) for g in guesses]
 
 
 def really_differs(sighting: Sighting, other: str, other_fit: float) -> bool:

@@ -93,10 +93,13 @@ def listed(
     owners, places = np.array(sorted(p for p in pairs if known.issuperset(entries.keys[p[1]])), int).reshape(-1, 2).T
     fits = recognizer.fits(sightings, entries.keys, (owners, places))
     own_fits = recognizer.fits(sightings, keys)[owners]
-    # The limits hold for an entry of the usual weight, so that weights count in full between entries.
+    # The limits hold for a guess's best entry at the usual weight: between entries, length and weight count in full.
     usual = np.median(entries.log_shares[:: len(entries.keys) // 99 + 1])
-    gains = np.clip(NATS_PER_CHARACTER * entries.lengths[places] + usual, MOST_GAIN if strict else 0.5, MOST_GAIN)
-    gains += (entries.log_shares[places] - usual) / TEMPERATURE
+    by_length = NATS_PER_CHARACTER * entries.lengths[places] + usual
+    gains = by_length + (entries.log_shares[places] - usual) / TEMPERATURE
+    best = best_rows(owners, fits / TEMPERATURE + gains)
+    excess = by_length[best] - by_length[best].clip(MOST_GAIN if strict else 0.5, MOST_GAIN)
+    gains -= np.bincount(owners[best], excess, len(guesses))[owners]
 
     rivals = []
     for row in best_rows(owners, fits / TEMPERATURE + gains, 4).tolist():

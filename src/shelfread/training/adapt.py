@@ -15,7 +15,7 @@ from torch import nn
 
 from shelfread.errors import ShelfreadError
 from shelfread.evaluate.shelves import LabelledPhoto, labelled_photos
-from shelfread.geometry import Box, grown
+from shelfread.geometry import Box, grown, members
 from shelfread.media.pictures import load_picture
 from shelfread.media.pyramid import Pyramid
 from shelfread.reader import Reader
@@ -32,7 +32,7 @@ from shelfread.training.samples import jittered_crop
 
 RATE, COLUMNS = 2e-4, 6144
 KEPT_CHANGE = 0.5  # of the way from the old weights to the tuned ones: going all the way forgets other print
-HELD_OUT, CHECKED = 6, 1000  # one word in so many, and the crops that are made of them
+HELD_OUT, CHECKED = 6, 1000  # one word in so many, and the most crops that are made of them
 LEAST_WORDS = 30
 DETAIL = 40  # claimed for every crop, so that sharp words are also seen worn down
 
@@ -61,9 +61,8 @@ def adapted(
     training = [example for number, part in enumerate(parts, 1) if number % HELD_OUT for example in part]
 
     random.seed(0)
-    checks = [
-        (crop, example.text) for example in random.choices(held_out, k=CHECKED) if (crop := cut(example)) is not None
-    ]
+    checked = random.choices(held_out, k=min(CHECKED, 10 * len(held_out)))
+    checks = [(crop, example.text) for example in checked if (crop := cut(example)) is not None]
     new = copy.deepcopy(old)  # left in evaluation mode, which keeps the statistics of its normalisation
     for average, _ in optimised(new, recognizer_loss, batches(training), Schedule(seconds, RATE, warm_up=20)):
         tuned = average
@@ -111,7 +110,9 @@ def batches(examples: Sequence[Example]) -> Iterator[Batch]:
 @torch.inference_mode()
 def accuracy(net: nn.Module, checks: Sequence[tuple[np.ndarray, str]]) -> float:
     alphabet, right = Alphabet(ALPHABET), 0
-    for crop, text in checks:
-        logits = net(torch.from_numpy(crop).permute(2, 0, 1)[None].float())[0].numpy()
-        right += plain(alphabet.text(best_path(logits)[0])) == plain(text)
+    for alike in members([crop.shape[1] for crop, _ in checks]):
+        crops, texts = zip(*(checks[index] for index in alike), strict=True)
+        logits = net(torch.from_numpy(np.stack(crops)).permute(0, 3, 1, 2).float()).numpy()
+        for own, text in zip(logits, texts, strict=True):
+            right += plain(alphabet.text(best_path(own)[0])) == plain(text)
     return 100 * right / len(checks)
