@@ -1,4 +1,5 @@
 import itertools
+from unittest import mock
 import os
 from pathlib import Path
 
@@ -26,7 +27,9 @@ def test_the_grid_finds_the_pairs_that_comparing_all_finds(first, second):
         for i, j in itertools.product(range(len(a)), range(len(b)))
         if (a[i, :2] <= b[j, 2:]).all() and (b[j, :2] <= a[i, 2:]).all()
     }
-    assert sorted(zip(*geometry.near_pairs(first, second), strict=True)) == sorted(expected)
+    for few in (0, geometry.FEW_PAIRS):  # with the grid, and without
+        with mock.patch.object(geometry, "FEW_PAIRS", few):
+            assert sorted(zip(*geometry.near_pairs(first, second), strict=True)) == sorted(expected)
 
 
 @given(boxes)

@@ -15,6 +15,7 @@ from shelfread.results import Quad
 
 Box = tuple[float, float, float, float, float]
 Pairs = tuple[np.ndarray, np.ndarray]
+FEW_PAIRS = 2500  # so few are compared sooner than a grid is built
 X, Y, WIDTH, HEIGHT, ANGLE = range(5)
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
@@ -114,6 +115,9 @@ def near_pairs(first: np.ndarray, second: np.ndarray) -> Pairs:
     if not len(first) or not len(second):
         return np.zeros(0, int), np.zeros(0, int)
     a, b = bounds(first), bounds(second)
+    if len(a) * len(b) <= FEW_PAIRS:
+        i, j = np.nonzero(((a[:, None, :2] <= b[:, 2:]) & (b[:, :2] <= a[:, None, 2:])).all(2))
+        return i, j
     sizes = np.concatenate([a[:, 2:] - a[:, :2], b[:, 2:] - b[:, :2]])
     cell = np.maximum(np.sqrt(np.square(sizes).mean(0)), 1)
 

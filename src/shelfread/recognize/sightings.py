@@ -16,7 +16,8 @@ from shelfread.workers import Workers
 BATCH_COLUMNS = 1024  # enough to hide each call's overhead, few enough to stay in the cache
 SIGNS = frozenset("&%$€£¥¢")  # these are words even with no letter or digit beside them
 SPACE_CHANCE = 0.4
-FRAMINGS = (0.0, 0.0, 1.15), (0.05, 0.04, 1.45), (0.0, -0.05, 1.7)  # of a lone crop: two margins and a stretch
+# Of a lone crop, which may be cut tightly or loosely: the two margins, and the stretch.
+FRAMINGS = (0.0, 0.0, 1.15), (0.1, 0.08, 1.0), (0.05, 0.04, 1.45), (0.0, -0.05, 1.7)
 
 
 @dataclass(slots=True, eq=False)

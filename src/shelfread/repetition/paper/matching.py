@@ -16,6 +16,7 @@ SIMILARITIES_AT_ONCE = 4_000_000
 def new_copies(template: np.ndarray, members: np.ndarray, features: Features, settings: PaperSettings) -> np.ndarray:
     """The template's matches that overlap no box of its cluster, nor each other."""
     own, known = features.within(template), members
+    own = own[:: len(own) // settings.template_features + 1]
     for cell in promising_cells(template, own, features, settings) if len(own) > settings.inliers else ():
         box = projected(template, own, cell, features, settings)
         if box is not None:
@@ -38,9 +39,10 @@ def projected(
     if len(region) <= max(settings.inliers, 2):
         return None
     similarity = features.descriptors[own] @ features.descriptors[region].T
-    second, best = np.partition(similarity, -2, axis=1)[:, -2:].T
-    matched = passes_ratio_test(best, second, settings.ratio_test)
-    targets = region[similarity.argmax(1)[matched]]
+    nearest = np.arange(len(own)), similarity.argmax(1)
+    best, similarity[nearest] = similarity[nearest], 0
+    matched = passes_ratio_test(best, similarity.max(1), settings.ratio_test)
+    targets = region[nearest[1][matched]]
     if len(set(targets.tolist())) <= max(settings.inliers, 2):
         return None
     error = max(settings.reprojection * template[HEIGHT], 3)

@@ -22,4 +22,5 @@ class PaperSettings:
     suppression: float = 0.3  # the intersection over union above which two proposals are one
     ratio_test: float = 0.8
     reprojection: float = 0.1  # an inlier's error, in heights of the template, and at least three pixels
+    template_features: int = 300  # at most so many are matched, evenly chosen; a huge box has thousands
     most_clustered: int = 5000  # all pairs are compared, so any weaker proposals stay singletons
