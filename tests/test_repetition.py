@@ -31,8 +31,9 @@ def row(*cells):
 
 def test_copies_give_their_word_to_a_blurred_one(reader, alone):
     gains = []
-    for blur in np.arange(3.0, 4.7, 0.2):
-        pixels = row(("Brillance", 0.6), ("Brillance", 0.6), ("Brillance", blur), ("Brillance", 0.6))
+    for blur in np.arange(2.0, 5.5, 0.25):
+        brands = np.hstack([label("SOLANA", 24, 220, 50)] * 4)  # sharp on every pack, so they show where to look
+        pixels = np.vstack([brands, row(*[("Brillance", each) for each in (0.6, 0.6, blur, 0.6)])[30:]])
         gains.append(texts(reader.read(pixels)).count("Brillance") - texts(alone.read(pixels)).count("Brillance"))
     assert (min(gains), max(gains)) == (0, 1)
 

@@ -1,5 +1,6 @@
 """The products on a shelf: their facings, rows, names and tags."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ from shelfread.shelf.variants import Comparison, prominence, same_products
 
 NAME_WORDS, NAME_HEIGHT = 6, 0.3  # the most words in a name, and the least height of one, as a share of the tallest
 LEAST_LETTERS, LEAST_CONFIDENCE = 4, 0.7  # for a pack that has no copy to count as a product
+CONTENTS = re.compile(r"(?:netto?|wt|weight|peso|poids|fl|oz|lb|\d(?:k?g|[mcd]?l)?e?)+")  # names no product
 NOTICE = 0.75  # of a tag's height
 MARGIN = 0.08
 
@@ -114,9 +116,8 @@ def stocks_of(
     comparison, stocks, merits = Comparison(packs, facings, pyramid, turn), [], []
     for members in same_products(comparison, rows):
         words = [word for index in members for word in facings[index].words]
-        sure_letters = sum(
-            sum(map(str.isalpha, packs.texts[word])) for word in words if packs.confidence[word] > LEAST_CONFIDENCE
-        )
+        sure = [packs.texts[word] for word in words if packs.confidence[word] > LEAST_CONFIDENCE]
+        sure_letters = sum(sum(map(str.isalpha, text)) for text in sure if not CONTENTS.fullmatch(plain(text)))
         if sure_letters >= LEAST_LETTERS:
             shifts = alignment(comparison, members, amounts)
             own = [facings[index] for index in members]

@@ -1,6 +1,6 @@
 """The camera's motion from frame to frame, and the choice of the frames that are read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -66,6 +66,7 @@ class Camera:
     def __init__(self) -> None:
         self.motion: np.ndarray | None = None  # from the last frame that was read to the newest
         self._recent: list[Keyframe] = []
+        self._unread: Keyframe | None = None  # the newest frame, unless it was chosen
         self._grey: np.ndarray = np.zeros((0, 0))
         self._points: np.ndarray = np.zeros((0, 2))
         self._read_grey, self._step, self._read_time = self._grey, np.eye(3), -np.inf
@@ -83,13 +84,13 @@ class Camera:
         step, due = self._followed(grey), []
         self._grey = grey
         if step is None:
-            due, self.motion = self.flush(), None
+            due, self.motion = self.finish(), None
         elif self.motion is not None:
             self.motion = np.diag([factor, factor, 1]) @ step @ np.diag([1 / factor, 1 / factor, 1]) @ self.motion
         middle = full[
             len(full) // 4 : len(full) - len(full) // 4, full.shape[1] // 4 : full.shape[1] - full.shape[1] // 4
         ]
-        frame = Keyframe(pixels, time, sharpness(middle), self.motion, grey)
+        frame = self._unread = Keyframe(pixels, time, sharpness(middle), self.motion, grey)
         self._recent = [
             *(old for old in self._recent if old.time > time - CHOICE and old.sharpness > frame.sharpness),
             frame,
@@ -106,8 +107,16 @@ class Camera:
         self.motion = (
             np.eye(3) if self.motion is None or chosen.motion is None else self.motion @ np.linalg.inv(chosen.motion)
         )
-        self._recent = []
+        self._recent, self._unread = [], None if self._unread is chosen else self._unread
         return [chosen]
+
+    def finish(self) -> list[Keyframe]:
+        """As `flush`, and then the newest frame, since no later one will show what has just come into view."""
+        due = self.flush()
+        if self._unread is not None:
+            due.append(replace(self._unread, motion=self.motion))
+            self.motion, self._unread = np.eye(3), None
+        return due
 
     def _is_due(self, shape: tuple[int, ...], waited: float) -> bool:
         if self.motion is None:

@@ -111,7 +111,7 @@ class Stream:
         return Reading(self._source, *self._ledger.size, self._stages.model.calibration.name)
 
     def _catch_up(self) -> None:
-        for keyframe in self._camera.flush():
+        for keyframe in self._camera.finish():
             self._read(keyframe)
 
     def _read(self, frame: Keyframe) -> None:
