@@ -57,6 +57,7 @@ def read_on_cluster(
     """In order. Ray runs again what a lost worker held."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # under `uv run`, it would upload the working folder
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # it logs a warning about Ray Data's own actors as an error
     import ray.data
 
     try:
