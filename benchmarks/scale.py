@@ -13,7 +13,7 @@ import cv2
 import httpx
 import numpy as np
 import psutil
-from common import arguments, timed
+from common import arguments, best_times, timed
 from speed import invented_words
 
 from shelfread import Catalog, Lexicon, Reader
@@ -50,16 +50,32 @@ def memory(photos, folder):
 
 
 def cores(photos, folder):
-    one, two = (watched("read", *photos * 3, "--threads", threads)[0] for threads in (1, 2))
-    print(f"a photo takes {one / 36:.2f} s on one core and {two / 36:.2f} s on two: {one / two:.2f}x")
+    """Two separate processes show what the machine's second core can give."""
+
+    def read(some, threads):
+        subprocess.run([*COMMAND, "read", *some, "--threads", str(threads)], stdout=subprocess.DEVNULL, check=True)
+
+    with ThreadPoolExecutor(2) as pool:
+        ways = {
+            "one core": lambda: read(photos * 2, 1),
+            "two cores": lambda: read(photos * 2, 2),
+            "two processes": lambda: list(pool.map(read, [photos] * 2, [1, 1])),
+        }
+        times = best_times(ways, 2)
+    for name, seconds in times.items():
+        print(f"{name}: {seconds / len(photos) / 2:.2f} s a photo, {times['one core'] / seconds:.2f}x")
 
 
 def cluster(photos, folder):
-    (local, _), (few, _), (many, _) = (
-        watched("read", *photos * count, *more)
-        for count, more in ((8, []), (1, ["--ray", "local"]), (9, ["--ray", "local"]))
-    )
-    print(f"Ray: {few:.0f} s for 12 photos, then {100 * local / (many - few):.0f}% of the local rate")
+    def pace(*more):
+        """The seconds to the first result, and for each of the 48 in the middle of the run."""
+        start, command = time.perf_counter(), [*COMMAND, "read", *photos * 6, "--format", "json", *more]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            times = [time.perf_counter() - start for _ in process.stdout]
+        return times[0], (times[63] - times[15]) / 48
+
+    (_, local), (first, ray) = pace(), pace("--ray", "local")
+    print(f"Ray: {first:.0f} s to the first result, then {100 * local / ray:.0f}% of the local rate")
 
 
 def resuming(photos, folder):
