@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from decimal import Decimal
 from pathlib import Path
 from unittest import mock
@@ -27,6 +28,7 @@ def asker(process):
     def ask(path):
         print(path, file=process.stdin, flush=True)
         answer = json.loads(process.stdout.readline())
+        time.sleep(0.3)  # its threads spin for a while after their work, which would slow whoever is next
         words = tuple(Word(**word) for word in answer["words"])
         prices = tuple(
             Price(

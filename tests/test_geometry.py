@@ -1,7 +1,7 @@
 import itertools
-from unittest import mock
 import os
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest

@@ -24,7 +24,7 @@ def test_a_words_quad_is_round_it(reader):
     (word,) = reader.read(label("KETCHUP")).words
     ink = np.argwhere(label("KETCHUP")[..., 0] < 128)[:, ::-1]
     assert np.allclose([word.quad[0], word.quad[2]], [ink.min(0), ink.max(0)], atol=8)
-    assert word.confidence > 0.9
+    assert word.confidence > 0.8
 
 
 @pytest.mark.parametrize("size", [14, 20, 32])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shelfread.assembly import assembled
-from shelfread.detect.proposals import READABLE, Proposals
+from shelfread.detect.proposals import Proposals
 from shelfread.detect.saliency import Saliency
 from shelfread.hints import Hints
 from shelfread.media.pictures import Picture
@@ -42,11 +42,14 @@ class Stages:
         guesses, cut = self.guesses(pyramid)
         expected = hints.applied(guesses, self.recognizer)
         words = settled(expected, cut)
-        groups = copies(words) if self.prior is Prior.FAST else clustered(words)
-        reading = assembled(
-            picture, self.model.calibration.name, words, groups, self.recognizer, doubtful(expected, words, cut)
-        )
-        prices = self.prices(pyramid, guesses, settled(guesses, cut) if hints.strict else words, hints.currency)
+
+        def assemble() -> Reading:
+            groups = copies(words) if self.prior is Prior.FAST else clustered(words)
+            name = self.model.calibration.name
+            return assembled(picture, name, words, groups, self.recognizer, doubtful(expected, words, cut))
+
+        context = settled(guesses, cut) if hints.strict else words
+        prices, reading = self.workers.both(lambda: self.prices(pyramid, guesses, context, hints.currency), assemble)
         return surveyed(reading, prices, pyramid, hints.catalog, self.workers)
 
     def guesses(self, pyramid: Pyramid) -> tuple[list[Guess], float]:
@@ -65,12 +68,12 @@ class Stages:
         return self.model.detect(pyramid, self.workers, enlarge)
 
     def own_guesses(self, pyramid: Pyramid, proposals: Proposals) -> list[Guess]:
-        strong = proposals[proposals.core > READABLE]
+        strong = proposals[proposals.readable]
         sightings = look_either_way_up(self.recognizer, pyramid, strong.boxes, strong.core)
         return uncluttered(own_guesses(sightings, self.model.calibration.alone))
 
     def with_recovered(self, pyramid: Pyramid, proposals: Proposals, guesses: list[Guess]) -> list[Guess]:
-        found = recover(settled(guesses, 0), proposals.boxes[proposals.core <= READABLE], pyramid, self.recognizer)
+        found = recover(settled(guesses, 0), proposals.boxes[~proposals.readable], pyramid, self.recognizer)
         return guesses + own_guesses(found, self.model.calibration.alone)
 
     def fuse(self, guesses: list[Guess]) -> list[Guess]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -75,6 +75,11 @@ class Workers:
             if not helper.cancel():
                 helper.result()
         return [results.pop(index) for index in range(len(items))]
+
+    def both(self, first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+        jobs: list[Callable[[], Any]] = [first, second]
+        one, other = self.map(lambda job: job(), jobs)
+        return one, other
 
     def stream(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """The job's results in order, taking only a few items ahead of the consumer."""

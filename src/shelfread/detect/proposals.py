@@ -1,12 +1,13 @@
 """Word proposals from every scale of a picture."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from shelfread.detect.cores import STRIDE, Cells, Tile, scan, tiles, word_boxes
-from shelfread.geometry import HEIGHT
+from shelfread.geometry import HEIGHT, distinct
 from shelfread.media.pyramid import Pyramid
 from shelfread.models.networks import Network
 from shelfread.workers import Workers
@@ -15,7 +16,9 @@ LEVEL_STEP = 2  # one scale finds print from 8 to over 64 pixels high, so every 
 LEAST_HEIGHT = 7.5  # in pixels of the picture
 LEAST_COARSE_HEIGHT = 9.0  # in pixels of a resized picture
 SMALL_PICTURE, SMALL_PRINT = 1_500_000, 12  # such print in a picture of so few pixels is also sought at double size
-READABLE = 0.55  # weaker cores are almost never read rightly; only the repetition prior looks at them
+# Weaker cores are seldom read rightly, above all in small print; only the repetition prior looks at them.
+READABLE_HEIGHTS, READABLE_CORES = (8.0, 16.0), (0.82, 0.55)
+SAME_BOX = 0.55  # the overlap from which two scales have found one box
 FLAT = 6  # grey levels between neighbouring pixels of the quarter-size picture, below which there is no print
 
 
@@ -27,6 +30,12 @@ class Proposals:
 
     def __getitem__(self, which: np.ndarray) -> "Proposals":
         return Proposals(self.boxes[which], self.core[which], self.cells)
+
+    @functools.cached_property
+    def readable(self) -> np.ndarray:
+        """Which are worth reading."""
+        strong = self.core > np.interp(self.boxes[:, HEIGHT], READABLE_HEIGHTS, READABLE_CORES)
+        return strong & np.isin(np.arange(len(strong)), distinct(self.boxes, self.core, SAME_BOX))
 
 
 def detect(network: Network, pyramid: Pyramid, workers: Workers, enlarge: bool = True) -> Proposals:
@@ -42,7 +51,7 @@ def detect(network: Network, pyramid: Pyramid, workers: Workers, enlarge: bool =
     if (
         enlarge
         and pyramid.width * pyramid.height <= SMALL_PICTURE
-        and ((heights < SMALL_PRINT) & (found.core > READABLE)).any()
+        and ((heights < SMALL_PRINT) & (found.core > min(READABLE_CORES))).any()
     ):
         enlarged = cv2.resize(pyramid.levels[0], None, fx=2, fy=2)
         small = scanned(network, [(2.0, enlarged, tiles(enlarged))], workers)

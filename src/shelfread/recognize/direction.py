@@ -6,7 +6,7 @@ from shelfread.geometry import ANGLE, HEIGHT, WIDTH, turn
 from shelfread.media.pyramid import Pyramid
 from shelfread.recognize.sightings import Recognizer, Sighting
 
-PROBES = 20  # boxes tried the other way up in any picture; more follow for as long as they pay
+PROBES = 8  # boxes tried the other way up in any picture; more follow for as long as they pay
 PAYING = 0.15  # the share of probes that must win
 CLEAR_LEAD = 1.5  # in characters that are likely right
 

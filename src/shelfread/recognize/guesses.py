@@ -79,7 +79,7 @@ def own_guesses(sightings: Sequence[Sighting], model: Logistic) -> list[Guess]:
 
 
 def uncluttered(guesses: list[Guess]) -> list[Guess]:
-    """Lone characters are doubted because clutter reads as them. A picture in which every box reads clearly has none."""
+    """Lone characters are doubted because clutter reads as them. Where every box reads clearly, there is none."""
     if any(guess.sighting.fit < CLEAR for guess in guesses):
         return guesses
     return [Guess(g.sighting, g.text, max(g.confidence, math.exp(g.sighting.fit) * g.sighting.core)) for g in guesses]

@@ -131,9 +131,8 @@ def contest(guesses: Sequence[Guess], rivals: list[Rival], strict: bool) -> list
     before = np.where(same, confidence[owners], rival_chances(confidence[owners], own_fits, fits, TEMPERATURE))
     after = before * np.exp(gains)
     total = np.maximum(1 - np.bincount(owners, before, len(guesses)), 1e-3) + np.bincount(owners, after, len(guesses))
-    chosen = (
-        {} if strict else {i: Guess(g.sighting, g.text, g.confidence / max(total[i], 1)) for i, g in enumerate(guesses)}
-    )
+    left = (confidence / total.clip(1)).tolist()
+    chosen = {} if strict else {i: Guess(g.sighting, g.text, left[i]) for i, g in enumerate(guesses)}
     for row in best_rows(owners, after).tolist():
         owner = int(owners[row])
         chance = float(after[row] / total[owner])

@@ -5,12 +5,22 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from shelfread.geometry import HEIGHT, WIDTH, as_boxes, best_rows, overlaps, rotated, share_of_union, survivors
+from shelfread.geometry import (
+    HEIGHT,
+    WIDTH,
+    as_boxes,
+    best_rows,
+    overlaps,
+    rotated,
+    share_of_smaller,
+    share_of_union,
+    survivors,
+)
 from shelfread.media.pyramid import Pyramid
-from shelfread.recognize.guesses import Guess, boxes_of, rivals
+from shelfread.recognize.guesses import SAME_PLACE, Guess, boxes_of, rivals
 from shelfread.recognize.sightings import Recognizer, Sighting
 from shelfread.repetition.likeness import neighbourhoods
-from shelfread.repetition.places import Places, expected_places
+from shelfread.repetition.places import SURE, Places, expected_places
 
 MATCHED, READ = 0.3, 0.08  # places for each word in the picture: this bounds the time that recovery takes
 AT_LEAST = 16  # places, however few the words
@@ -47,7 +57,10 @@ def recover_nearby(words: list[Guess], weak: np.ndarray, pyramid: Pyramid, recog
     overlap = share_of_union(shared, found[good[i]], boxes[j])
     for place, word in zip(good[i[overlap > SAME_BOX]], j[overlap > SAME_BOX], strict=True):
         expect(words[word].sighting, place)
-    unread = np.delete(good, i[overlap > SAME_BOX])
+    # A look that is framed by another tag's number must not displace a number that was read well.
+    numbers = np.array([word.confidence > SURE and any(map(str.isdigit, word.key)) for word in words], bool)
+    on_number = numbers[j] & (share_of_smaller(shared, found[good[i]], boxes[j]) > SAME_PLACE)
+    unread = np.delete(good, i[(overlap > SAME_BOX) | on_number])
     unread = unread[np.argsort(-merit[unread], kind="stable")][: AT_LEAST + int(READ * len(words))]
     sightings = recognizer.look(pyramid, found[unread], np.zeros(len(unread)))
     widest = best_rows(np.array([s.origin for s in sightings], int), as_boxes(s.box for s in sightings)[:, WIDTH])

@@ -101,7 +101,7 @@ def find_tags(figures: Sequence[Figure], words: Sequence[Guess], pyramid: Pyrami
 
 def in_context(figures: Sequence[Figure], words: Sequence[Guess]) -> list[Candidate]:
     """The figures that are amounts, given the words beside them."""
-    figures = [figure for figure in figures if parse_amount(figure.text, after="€") or parse_amount(figure.text)]
+    figures = [f for f in figures if any(parse_amount(f.text, after=after) for after in ("", "€", "kg"))]
     boxes, word_boxes = as_boxes(figure.box for figure in figures), boxes_of(words)
     i, j = near_pairs(grown(boxes, LINE_REACH, -0.1), word_boxes)
     along, across = (local(word_boxes[j, :2], boxes[i]) * boxes[i, 2:4]).T

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from shelfread.detect.proposals import READABLE
 from shelfread.errors import PictureError
 from shelfread.geometry import as_boxes, bounds, from_quads, grown, quads_of
 from shelfread.hints import Hints
@@ -146,7 +145,7 @@ class Stream:
         stages, enlarge = self._stages, frame.time - self._enlarged >= ENLARGED_EVERY or frame.motion is None
         self._enlarged = frame.time if enlarge else self._enlarged
         proposals = stages.detect(pyramid, enlarge)
-        proposals = proposals[proposals.core > READABLE]
+        proposals = proposals[proposals.readable]
         near = list(itertools.compress(self._tracks, self._within(tracking.boxes_in(self._tracks), NEAR)))
         tracking.anchor(near, proposals.boxes)
         wanted, found = tracking.unread(near, proposals.boxes, frame.sharpness)
