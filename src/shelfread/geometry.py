@@ -92,8 +92,9 @@ def areas(boxes: np.ndarray) -> np.ndarray:
 
 def bounds(boxes: np.ndarray) -> np.ndarray:
     """Left, top, right and bottom of the upright rectangle round each box."""
-    points = corners(boxes)
-    return np.concatenate([points.min(-2), points.max(-2)], -1)
+    cos, sin = np.abs(np.cos(boxes[..., ANGLE, None])), np.abs(np.sin(boxes[..., ANGLE, None]))
+    reach = (boxes[..., [WIDTH, HEIGHT]] * cos + boxes[..., [HEIGHT, WIDTH]] * sin) / 2
+    return np.concatenate([boxes[..., :2] - reach, boxes[..., :2] + reach], -1)
 
 
 def ranges(counts: np.ndarray) -> Pairs:

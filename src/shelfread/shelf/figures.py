@@ -23,7 +23,7 @@ DIGITS = Alphabet("0123456789.?")
 NUMBER = re.compile(r"\D?[\d.,]{1,7}\D?")
 COMPLETE = re.compile(r"\d[.,]\d\d")
 SURE = -0.02  # a number that fits this well, with no other beside it, is not read again
-SECOND_LOOKS, LOOKS_PER_WORD = 12, 0.08  # numbers that are read again: this bounds the time
+SECOND_LOOKS, LOOKS_PER_WORD = 8, 0.02  # numbers that are read again: this bounds the time
 STRETCH = 1.4
 LEAST_HEIGHT = 9
 # Frames, as margins to the left, above, to the right and below, in heights of the number.
