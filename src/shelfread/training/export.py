@@ -124,5 +124,24 @@ def quantise(path: Path, batches: Sequence[np.ndarray]) -> None:
     logging.disable(logging.NOTSET)
 
 
+def feed_bytes(path: Path) -> None:
+    """The quantised detector turns its bytes into floats, and those into the same bytes. This leaves both out."""
+    model = onnx.load(path)
+    nodes = model.graph.node
+    (convert,) = (node for node in nodes if node.op_type == "Cast" and node.input[0].startswith("/Reshape"))
+    chain = [convert]
+    while chain[-1].op_type != "DequantizeLinear":
+        chain.append(next(node for node in nodes if chain[-1].output[0] in node.input))
+    cast, scale, shift, transpose, pad, quantise, dequantise = chain
+    constants = {constant.name: constant for constant in model.graph.initializer}
+    for name, value in zip(dequantise.input[1:], (np.float32(1 / 127.5), np.uint8(128)), strict=True):
+        constants[name].CopyFrom(onnx.numpy_helper.from_array(np.array(value), name))
+    transpose.input[0], pad.input[2], dequantise.input[0] = cast.input[0], dequantise.input[2], pad.output[0]
+    for node in (cast, scale, shift, quantise):
+        nodes.remove(node)
+    del model.graph.value_info[:]
+    onnx.save(model, path)
+
+
 def on_eight_bits(node: onnx.NodeProto) -> bool:
     return not any(part in node.name for part in ("mixers", "collapse", "head/"))

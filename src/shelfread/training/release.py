@@ -19,7 +19,7 @@ from shelfread.models.loading import EMBEDDED
 from shelfread.reader import Reader
 from shelfread.recognize.crops import CROP_HEIGHT, MARGINS
 from shelfread.training.calibrate import calibrated, study
-from shelfread.training.export import export_float, quantise
+from shelfread.training.export import export_float, feed_bytes, quantise
 
 
 def release(
@@ -32,6 +32,7 @@ def release(
         if eight_bits:
             tiles, crops = zip(*map(samples, photos), strict=True)
             quantise(folder / "detector.onnx", tiles)
+            feed_bytes(folder / "detector.onnx")
             quantise(folder / "recognizer.onnx", crops)
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx"))))
         name = f"shelfread-{digest.hexdigest()[:8]}"
