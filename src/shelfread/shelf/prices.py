@@ -24,7 +24,7 @@ from shelfread.geometry import (
 )
 from shelfread.media.pyramid import Pyramid
 from shelfread.models.calibration import Evidence, Logistic
-from shelfread.recognize.guesses import Guess, boxes_of
+from shelfread.recognize.guesses import CLEAR, Guess, boxes_of, settled
 from shelfread.results import Price, UnitPrice
 from shelfread.shelf.amounts import MEASURED, Amount, parse_amount
 from shelfread.shelf.currencies import MEANINGS, WITHOUT_CENTS, code_of
@@ -60,6 +60,11 @@ class Tags:
 
 def boxes_at(candidates: Sequence[Candidate]) -> np.ndarray:
     return as_boxes(candidate.figure.box for candidate in candidates)
+
+
+def with_units(words: Sequence[Guess], guesses: Sequence[Guess]) -> list[Guess]:
+    """A short word is seldom sure, but a clear "kg" beside a number says what that is."""
+    return settled([*words, *(g for g in guesses if g.sighting.fit > CLEAR and MEASURED.fullmatch(g.key))], 0)
 
 
 def find_tags(figures: Sequence[Figure], words: Sequence[Guess], pyramid: Pyramid, currency: str | None) -> Tags:
