@@ -15,7 +15,8 @@ SAME_PLACE = 0.5  # the share of the smaller box that makes two sightings rivals
 SAME_PLACE_AND_TEXT = 0.1
 UNREADABLE, CLEAR = np.log(0.2), np.log(0.75)  # likelihoods of a sighting's own reading
 UNDETECTED_CORE = 0.7  # stands in for the detector's score where a copy was predicted instead
-FAINT = 0.01
+FAINT, SURE = 0.01, 0.75
+DWARFED = 2.5  # a ratio of heights
 CLEAR_LEAD = 4.0  # nats
 
 
@@ -115,7 +116,12 @@ def settled(guesses: Sequence[Guess], cut: float) -> list[Guess]:
     kept = [guess for guess in guesses if guess.confidence >= cut]
     keys = [guess.key for guess in kept]
     merits = np.array([guess.confidence * max(len(key), 1) ** 0.25 for guess, key in zip(kept, keys, strict=True)])
-    return [kept[index] for index in survivors(merits, rivals(boxes_of(kept), keys))]
+    boxes, sure = boxes_of(kept), np.array([guess.confidence > SURE for guess in kept], bool)
+    i, j = rivals(boxes, keys)
+    winner, loser = np.where(merits[i] >= merits[j], (i, j), (j, i))
+    # Small print often stands within the box of a large price, and must not displace it.
+    fair = ~sure[loser] | (boxes[loser, HEIGHT] < DWARFED * boxes[winner, HEIGHT])
+    return [kept[index] for index in survivors(merits, (i[fair], j[fair]))]
 
 
 def doubtful(guesses: Sequence[Guess], words: Sequence[Guess], cut: float) -> list[Guess]:
