@@ -22,7 +22,7 @@ from shelfread.repetition.paper.settings import PaperSettings
 from shelfread.repetition.recovery import recover
 from shelfread.results import Price, Reading
 from shelfread.shelf.figures import find_figures
-from shelfread.shelf.prices import find_tags, prices_of, with_units
+from shelfread.shelf.prices import Tags, find_tags, prices_of, with_units
 from shelfread.shelf.survey import surveyed
 from shelfread.workers import Workers
 
@@ -90,6 +90,7 @@ class Stages:
         return own_guesses(sightings, self.model.calibration.alone)
 
     def prices(self, pyramid: Pyramid, guesses: list[Guess], words: list[Guess], currency: str | None) -> list[Price]:
-        figures = find_figures(guesses, pyramid, self.recognizer)
-        tags = find_tags(figures, with_units(words, guesses), pyramid, currency)
-        return prices_of(tags, words, self.model.calibration.price, currency)
+        return prices_of(self.tags(pyramid, guesses, words, currency), words, self.model.calibration.price, currency)
+
+    def tags(self, pyramid: Pyramid, guesses: list[Guess], words: list[Guess], currency: str | None) -> Tags:
+        return find_tags(find_figures(guesses, pyramid, self.recognizer), with_units(words, guesses), pyramid, currency)

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import inspect
-import re
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -141,9 +140,12 @@ class Known(KnownWords):
 
     def shelf_hints(self) -> dict[str, Any]:
         from shelfread import Catalog
+        from shelfread.shelf.currencies import checked_code
 
-        if self.currency is not None and not re.fullmatch("[A-Za-z]{3}", self.currency):
-            raise typer.BadParameter("--currency takes a code of three letters, such as EUR")
+        try:
+            checked_code(self.currency)
+        except ShelfreadError:
+            raise typer.BadParameter("--currency takes a code of three letters, such as EUR") from None
         if self.column and (self.catalog is None or not all("=" in column for column in self.column)):
             raise typer.BadParameter("--column needs --catalog, and a form such as name=Description")
         columns = {

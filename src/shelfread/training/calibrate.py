@@ -16,8 +16,7 @@ from shelfread.models.calibration import Calibration, Evidence, Logistic
 from shelfread.recognize.alphabet import plain
 from shelfread.recognize.guesses import Guess, boxes_of, crop_evidence, own_evidence, own_guesses, settled
 from shelfread.repetition.fusion import offers, parts
-from shelfread.shelf.figures import find_figures
-from shelfread.shelf.prices import boxes_at, find_tags
+from shelfread.shelf.prices import boxes_at
 from shelfread.stages import Stages
 
 Examples = tuple[Evidence, np.ndarray]  # with the outcome of each row
@@ -56,9 +55,7 @@ class Study:
         return offered.evidence, self.outcomes(boxes_of(part)[offered.owners], list(map(plain, offered.keys)))
 
     def price_examples(self, guesses: list[Guess], cut: float) -> Examples:
-        tags = find_tags(
-            find_figures(guesses, self.pyramid, self.stages.recognizer), settled(guesses, cut), self.pyramid, None
-        )
+        tags = self.stages.tags(self.pyramid, guesses, settled(guesses, cut), None)
         return tags.evidence, self.photo.price_outcomes(
             boxes_at(tags.prices), [price.amount.value for price in tags.prices]
         )
