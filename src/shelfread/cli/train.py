@@ -47,6 +47,15 @@ def characters(
 
 
 @app.command()
+def gather(out: Out) -> None:
+    """Gathers the fonts and word lists that `networks` needs from their packages, with npm."""
+    from shelfread.training import assets
+
+    typer.echo(f"Fetching and converting {len(assets.FONTS)} font families takes some minutes.", err=True)
+    print(f"{assets.gather(out)} are in {out}")
+
+
+@app.command()
 def networks(
     data: Annotated[
         Path, typer.Argument(help="Holds fonts/, words/ and backgrounds/, and maybe labelled/ and model-labelled/.")
