@@ -21,18 +21,18 @@ def arguments(description, **extra):
     return parser.parse_args()
 
 
-def timed(job):
-    start = time.perf_counter()
+def timed(job, clock=time.perf_counter):
+    start = clock()
     result = job()
-    return time.perf_counter() - start, result
+    return clock() - start, result
 
 
-def best_times(jobs, rounds=3):
+def best_times(jobs, rounds=3, clock=time.perf_counter):
     """The least time of each job, taken in turns so that a noisy machine treats them alike."""
     times = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():
-            times[name].append(timed(job)[0])
+            times[name].append(timed(job, clock)[0])
     return {name: min(values) for name, values in times.items()}
 
 
