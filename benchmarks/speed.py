@@ -1,4 +1,4 @@
-"""shelfread and RapidOCR in one run, on the same photos and cores; and what each prior and stage costs."""
+"""shelfread and its rivals in one run, on the same photos and cores; and what each prior and stage costs."""
 
 import json
 import re
@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from unittest import mock
@@ -15,7 +17,7 @@ import numpy as np
 from common import arguments, best_times, timed
 
 from shelfread import Catalog, Lexicon, Price, Reader, Reading, Word
-from shelfread.evaluate.shelves import labelled_photos, price_scores, word_scores
+from shelfread.evaluate.shelves import LabelledPhoto, labelled_photos, price_scores, word_scores
 from shelfread.geometry import from_quads
 from shelfread.recognize.alphabet import identity, plain
 from shelfread.stages import Stages
@@ -24,10 +26,14 @@ RIVAL = Path(__file__).with_name("rival.py")
 AMOUNT = re.compile(r"(?<![\d.,])(\d{1,4}[.,]\d\d|\d{1,3},\d{3})(?![\d.,%])")
 
 
-def asker(process):
-    def ask(path):
+@contextmanager
+def rival(name: str, python: str) -> Iterator[Callable[[Path], tuple[float, Reading]]]:
+    """Starts the rival, and gives a function from a photo to its seconds and its reading."""
+
+    def ask(path: Path) -> tuple[float, Reading]:
+        assert process.stdout
         print(path, file=process.stdin, flush=True)
-        answer = json.loads(process.stdout.readline())
+        answer = json.loads(process.stdout.readline() or sys.exit(f"{name} stopped at {path}"))
         time.sleep(0.3)  # its threads spin for a while after their work, which would slow whoever is next
         words = tuple(Word(**word) for word in answer["words"])
         prices = tuple(
@@ -42,9 +48,22 @@ def asker(process):
             for word in words
             if (found := AMOUNT.search(word.text))
         )
-        return answer["seconds"], Reading(str(path), 0, 0, "RapidOCR", words=words, prices=prices)
+        return answer["seconds"], Reading(str(path), 0, 0, name, words=words, prices=prices)
 
-    return ask
+    with subprocess.Popen([python, RIVAL, name], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield ask
+
+
+def report(name: str, seconds: float, base: float, photos: Sequence[LabelledPhoto], found: Sequence[Reading]) -> None:
+    print(f"{name:12} {seconds:.3f} s a photo, {base / seconds:.2f}x;", word_scores(photos, found), flush=True)
+
+
+def once(name: str, python: str, base: float, photos: Sequence[LabelledPhoto]) -> None:
+    """For a rival that is too slow to take turns."""
+    with rival(name, python) as ask:
+        times, readings = zip(*(ask(photo.path) for photo in photos), strict=True)
+    report(name, sum(times) / len(times), base, photos, readings)
+    print(f"prices, {name}:", price_scores(photos, readings), flush=True)
 
 
 def without_shelf(reader, path):
@@ -79,7 +98,10 @@ def spoiled(photos, before, after):
 
 def main():
     options = arguments(
-        __doc__, rapidocr={"default": ".venv-rapidocr/bin/python", "help": "a Python that has RapidOCR"}
+        __doc__,
+        rapidocr={"default": ".venv-rapidocr/bin/python", "help": "a Python that has RapidOCR"},
+        tesseract={"action": "store_const", "const": sys.executable, "help": "also run the tesseract on the PATH"},
+        easyocr={"help": "a Python that has EasyOCR, to run that too; it takes minutes"},
     )
     photos, fast, off = labelled_photos(options.data / "shelves"), Reader(options.model), Reader(options.model, "off")
     with tempfile.TemporaryDirectory() as scratch:
@@ -96,10 +118,8 @@ def main():
         "--lexicon": lambda path: fast.read(path, lexicon=lexicon),
         "--catalog": lambda path: fast.read(path, catalog=catalog),
     }
-    with subprocess.Popen(
-        [options.rapidocr, RIVAL], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-        ways = {"RapidOCR": asker(process)} | {
+    with rival("RapidOCR", options.rapidocr) as ask:
+        ways = {"RapidOCR": ask} | {
             name: lambda path, read=read: timed(lambda: read(path)) for name, read in ours.items()
         }
         runs = [[{name: way(photo.path) for name, way in ways.items()} for photo in photos] for _ in range(2)]
@@ -110,10 +130,7 @@ def main():
     times = {name: np.min([[each[name][0] for each in run] for run in runs], 0).mean() for name in ways}
     readings = {name: [each[name][1] for each in runs[0]] for name in ways}
     for name in ways:
-        print(
-            f"{name:12} {times[name]:.3f} s a photo, {times['RapidOCR'] / times[name]:.1f}x;",
-            word_scores(photos, readings[name]),
-        )
+        report(name, times[name], times["RapidOCR"], photos, readings[name])
     for name in ("RapidOCR", "default"):
         print(f"prices, {name}:", price_scores(photos, readings[name]))
     print("the prior spoils", spoiled(photos, readings["--prior off"], readings["default"]))
@@ -129,10 +146,14 @@ def main():
         "--help": lambda: subprocess.run([*command, "--help"], capture_output=True, check=True),
         "shelfread, one photo": lambda: subprocess.run([*command, "read", path], capture_output=True, check=True),
         "RapidOCR, one photo": lambda: subprocess.run(
-            [options.rapidocr, RIVAL], input=bytes(path), capture_output=True, check=True
+            [options.rapidocr, RIVAL, "RapidOCR"], input=bytes(path), capture_output=True, check=True
         ),
     }
     print({name: round(seconds, 2) for name, seconds in best_times(processes).items()})
+
+    for name, python in (("Tesseract", options.tesseract), ("EasyOCR", options.easyocr)):
+        if python:
+            once(name, python, times["RapidOCR"], photos)
 
 
 if __name__ == "__main__":
