@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import psutil
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 cv2.setNumThreads(0)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every timed process would compile its libraries anew
 
 
 def arguments(description, **extra):
