@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from shelfread.geometry import rotated
-from shelfread.models.networks import Network
+from shelfread.network import Network
 
 TILE = 1024
 CONTEXT = 16  # pixels round a tile that the network sees, but whose output is dropped

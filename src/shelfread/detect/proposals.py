@@ -9,7 +9,7 @@ import numpy as np
 from shelfread.detect.cores import STRIDE, Cells, Tile, scan, tiles, word_boxes
 from shelfread.geometry import HEIGHT, distinct
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.networks import Network
+from shelfread.network import Network
 from shelfread.workers import Workers
 
 LEVEL_STEP = 2  # one scale finds print from 8 to over 64 pixels high, so every second halving is enough

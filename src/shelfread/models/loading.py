@@ -10,10 +10,10 @@ from pathlib import Path
 from shelfread.detect.proposals import Proposals, detect
 from shelfread.errors import ShelfreadError
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.calibration import Calibration
-from shelfread.models.networks import Network
+from shelfread.network import Network
 from shelfread.options import Device
 from shelfread.recognize.alphabet import Alphabet
+from shelfread.recognize.calibration import Calibration
 from shelfread.recognize.sightings import Recognizer
 from shelfread.workers import Workers
 

@@ -11,7 +11,7 @@ import yaml
 from shelfread.detect.proposals import Proposals
 from shelfread.errors import ShelfreadError
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.networks import Network
+from shelfread.network import Network
 from shelfread.options import Device
 from shelfread.recognize.alphabet import Alphabet, plain
 from shelfread.recognize.sightings import Recognizer

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shelfread.geometry import HEIGHT, WIDTH, Pairs, as_boxes, overlaps, share_of_smaller, survivors
-from shelfread.models.calibration import Evidence, Logistic
 from shelfread.recognize.alphabet import plain
+from shelfread.recognize.calibration import Evidence, Logistic
 from shelfread.recognize.sightings import Sighting
 
 SAME_PLACE = 0.5  # the share of the smaller box that makes two sightings rivals

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from shelfread.geometry import HEIGHT, Pairs, best_rows, distances, equal_pairs
-from shelfread.models.calibration import Calibration, Evidence
+from shelfread.recognize.calibration import Calibration, Evidence
 from shelfread.recognize.guesses import Guess, boxes_of, really_differs, text_evidence
 from shelfread.recognize.sightings import Recognizer
 from shelfread.repetition.likeness import neighbourhoods

@@ -23,7 +23,7 @@ from shelfread.geometry import (
     survivors,
 )
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.calibration import Evidence, Logistic
+from shelfread.recognize.calibration import Evidence, Logistic
 from shelfread.recognize.guesses import CLEAR, Guess, boxes_of, settled
 from shelfread.results import Price, UnitPrice
 from shelfread.shelf.amounts import MEASURED, Amount, parse_amount

@@ -12,8 +12,8 @@ from shelfread.evaluate.shelves import UNSCORED, LabelledPhoto, f1
 from shelfread.geometry import grown
 from shelfread.media.pictures import load_picture
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.calibration import Calibration, Evidence, Logistic
 from shelfread.recognize.alphabet import plain
+from shelfread.recognize.calibration import Calibration, Evidence, Logistic
 from shelfread.recognize.guesses import Guess, boxes_of, crop_evidence, own_evidence, own_guesses, settled
 from shelfread.repetition.fusion import offers, parts
 from shelfread.shelf.prices import boxes_at

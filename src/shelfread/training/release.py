@@ -14,9 +14,9 @@ from shelfread.export.files import replacing
 from shelfread.geometry import grown
 from shelfread.media.pictures import load_picture
 from shelfread.media.pyramid import Pyramid
-from shelfread.models.calibration import Calibration
 from shelfread.models.loading import EMBEDDED
 from shelfread.reader import Reader
+from shelfread.recognize.calibration import Calibration
 from shelfread.recognize.crops import CROP_HEIGHT, MARGINS
 from shelfread.training.calibrate import calibrated, study
 from shelfread.training.export import export_float, feed_bytes, quantise

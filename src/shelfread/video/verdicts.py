@@ -7,9 +7,9 @@ import numpy as np
 
 from shelfread.geometry import members
 from shelfread.hints import Hints
-from shelfread.models.calibration import Evidence, Logistic
 from shelfread.options import Prior
 from shelfread.recognize.alternatives import alternatives
+from shelfread.recognize.calibration import Evidence, Logistic
 from shelfread.recognize.guesses import Guess, own_guesses, settled
 from shelfread.stages import Stages
 from shelfread.video.tracks import Track

@@ -10,7 +10,7 @@ from rapidfuzz.process import extract
 
 from shelfread.geometry import quads_of, upright
 from shelfread.media.pictures import Source, load_picture
-from shelfread.models.calibration import Logistic
+from shelfread.recognize.calibration import Logistic
 from shelfread.recognize.crf.classifier import EMBEDDED, Classifier
 from shelfread.recognize.crf.model import Settings, Windows, classified, nearest_word, pruned, spell
 from shelfread.recognize.crf.priors import pair_priors
