@@ -1,7 +1,8 @@
 """Each feature through the library, the command and the server, on an input and on one ten times its size.
 
 The library and the server have their networks and lists loaded; each command is a whole process. A growth of 10 is in
-step with the input. The library's "words only" skips prices and products, for which it has no option.
+step with the input. The library's "words only" patches out prices and products. The command's finds them all the
+same, since it lays its text out by pack and tag.
 """
 
 import functools
@@ -26,13 +27,14 @@ from common import arguments, best_times
 from scale import COMMAND
 from speed import invented_words, without_shelf
 
-from shelfread import Catalog, Lexicon, Reader, load
+from shelfread import Catalog, Lexicon, Reader, Reading, load
 from shelfread.evaluate.words import read_crops
 from shelfread.export.coco import as_coco
 from shelfread.export.report import as_html, pages_of
 from shelfread.export.rows import COLUMNS
 from shelfread.export.schema import write_parquet
 from shelfread.export.spreadsheet import as_csv
+from shelfread.media.pictures import load_picture
 
 WAYS = "library", "command", "server"
 
@@ -51,7 +53,7 @@ class Case:
 def cases(reader: Reader, data: Path, n: int) -> dict[str, Case]:
     """Writes the inputs of size `n`, 1 or 10, in the current folder."""
     photo, tenth, video = f"photo{n}.jpg", "photo1.jpg", f"video{n}.mp4"
-    pixels = cv2.imread(str(data / "shelves/images/belgium-27.jpg"))
+    pixels = load_picture(data / "shelves/images/belgium-27.jpg").pixels[..., ::-1]
     height, width = pixels.shape[:2]
     cv2.imwrite(photo, pixels if n == 10 else pixels[height * 2 // 5 : height * 3 // 5, width // 4 : width * 3 // 4])
     cut(data / "video/aisle_1.mp4", video, 24 * n)
@@ -94,18 +96,22 @@ def cases(reader: Reader, data: Path, n: int) -> dict[str, Case]:
             f"{2 * n} photos", lambda: list(reader.read_many(batch)), f"read {' '.join(batch)} --format json", batch
         ),
         "a video": Case(f"{24 * n} frames", lambda: reader.read(video), f"read {video} --format json"),
-        "to JSON": export("--format json", lambda: [reading.to_json() for reading in load(saved)]),
+        "to JSON": export("--format json", lambda: [reading.to_json() for reading in readings(saved)]),
         "to CSV": export(
-            "--format csv", lambda: list(as_csv(COLUMNS["words"], (row for r in load(saved) for row in r.rows())))
+            "--format csv", lambda: list(as_csv(COLUMNS["words"], (row for r in readings(saved) for row in r.rows())))
         ),
-        "to COCO": export("--format coco", lambda: list(as_coco(load(saved)))),
-        "to Parquet": export("-o out.parquet", lambda: write_parquet(load(saved), io.BytesIO())),
+        "to COCO": export("--format coco", lambda: list(as_coco(readings(saved)))),
+        "to Parquet": export("-o out.parquet", lambda: write_parquet(readings(saved), io.BytesIO())),
         "the report": Case(
             f"{2 * n} readings",
-            lambda: list(as_html(pages_of(list(load(few)), reader.workers, Path.cwd()))),
+            lambda: list(as_html(pages_of(readings(few), reader.workers, Path.cwd()))),
             f"report {few} -o out.html",
         ),
     }
+
+
+def readings(name: str) -> list[Reading]:
+    return [result for result in load(name) if isinstance(result, Reading)]
 
 
 def written(name: str, lines: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 Quad = Sequence[Sequence[float]]
 Words = Iterator[tuple[str, float, Quad]]
@@ -20,7 +21,7 @@ Read = Callable[[str], Words]
 def rapidocr() -> Read:
     from rapidocr import RapidOCR
 
-    engine = RapidOCR(params={"Global.log_level": "error"})
+    engine: Any = RapidOCR(params={"Global.log_level": "error"})
 
     def read(path: str) -> Words:
         lines = engine(path, return_word_box=True).word_results or ()
