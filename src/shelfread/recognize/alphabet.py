@@ -52,4 +52,5 @@ class Alphabet:
 
     def fold(self, posteriors: np.ndarray) -> np.ndarray:
         """The same posteriors over the plain alphabet."""
-        return posteriors @ self._to_plain
+        # Step by step: for a larger product BLAS wakes its own threads, which then spin on the reader's CPUs.
+        return (posteriors[..., None, :] @ self._to_plain)[..., 0, :]

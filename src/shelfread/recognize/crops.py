@@ -1,6 +1,6 @@
 """The size and margins of the crops that the recognizer reads."""
 
-import math
+from bisect import bisect
 
 from shelfread.geometry import Box
 
@@ -12,4 +12,5 @@ MARGINS = 0.18, 0.12  # beside and above a word, as shares of its height
 def crop_width(box: Box, stretch: float = 1.0, widths: tuple[int, ...] = CROP_WIDTHS) -> int:
     """One of a few widths, so that crops can share a batch."""
     wanted = stretch * CROP_HEIGHT * box[2] / box[3]
-    return min(widths, key=lambda width: abs(math.log(width / wanted)))
+    wider = bisect(widths, wanted, 1, len(widths) - 1)
+    return widths[wider - (wanted**2 < widths[wider - 1] * widths[wider])]
