@@ -1,7 +1,9 @@
 """Decodes a picture, whatever its format, depth and orientation, to upright 8-bit RGB."""
 
 import io
+import math
 import os
+import struct
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,9 +16,11 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from shelfread.errors import PictureError, TooLargeError
 from shelfread.options import is_remote
 
-MAX_PIXELS = 250_000_000
+MAX_PIXELS, MAX_SIDE = 250_000_000, 1_000_000
 # Named, because some of Pillow's other formats run outside programs.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "HEIF", "WEBP", "AVIF", "TIFF")
+# Each decoder has errors of its own, and Pillow's parsers trip over damaged tags in all these ways.
+DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, ArithmeticError, struct.error
 STRIP_PIXELS = 1 << 17  # converted at a time: it stays in the cache, and no second whole copy is made
 UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -53,25 +57,32 @@ def load_picture(source: Source, max_pixels: int = MAX_PIXELS) -> Picture:
     if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):
         raise TypeError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}")
     name = name_of(source)
-    too_large = TooLargeError(name, f"larger than the limit of {max_pixels / 1e6:g} megapixels")
+    too_large = TooLargeError(
+        name, f"larger than the limit of {max_pixels / 1e6:g} megapixels, or of {MAX_SIDE:,} pixels a side"
+    )
+
+    def check(size: tuple[int, ...]) -> None:
+        if math.prod(size) > max_pixels or max(size, default=0) > MAX_SIDE:
+            raise too_large
+
     if name and is_remote(name):
         from shelfread.media.remote import download
 
         source = download(name)
     try:
         if isinstance(source, np.ndarray):
-            if np.prod(source.shape[:2]) > max_pixels:
-                raise too_large
+            check(source.shape[:2])
             return Picture(array_pixels(source))
         with nullcontext(source) if isinstance(source, Image.Image) else opened(source) as image:
-            if image.width * image.height > max_pixels:
-                raise too_large
+            check(image.size)
             return decoded(image, name)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
     except UnidentifiedImageError:
         raise PictureError(name, "not a picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PPM)") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:  # each decoder has its own
+    except MemoryError:
+        raise PictureError(name, "not enough memory to decode it") from None
+    except DAMAGE as error:
         raise PictureError(name, getattr(error, "strerror", None) or f"damaged picture: {error}".strip()) from error
 
 
@@ -81,22 +92,18 @@ def opened(source: str | os.PathLike[str] | bytes) -> Image.Image:
 
 def decoded(image: Image.Image, name: str | None) -> Picture:
     image.load()
-    exif = image.getexif()  # after loading: some decoders turn the picture themselves, and clear the tag
-    if (turn := UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1))) is not None:
-        return Picture(rgb_pixels(image.transpose(turn)), name, time_taken(exif))
-    return Picture(rgb_pixels(image), name, time_taken(exif))
-
-
-def time_taken(exif: Image.Exif) -> datetime | None:
-    with suppress(ValueError):  # cameras with no clock write blanks or zeros
+    turn = taken = None
+    with suppress(*DAMAGE):  # damaged tags must not cost the picture; and cameras with no clock write blanks or zeros
+        exif = image.getexif()  # after loading: some decoders turn the picture themselves, and clear the tag
+        turn = UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1))
         stamp = str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal))
-        return datetime.fromisoformat(stamp[:19].replace(":", "-", 2))
-    return None
+        taken = datetime.fromisoformat(stamp[:19].replace(":", "-", 2))
+    return Picture(rgb_pixels(image if turn is None else image.transpose(turn)), name, taken)
 
 
 def position_of(path: str) -> tuple[float, float] | None:
     """Latitude and longitude from EXIF. Nothing else in shelfread looks at them."""
-    with suppress(OSError, KeyError, TypeError, ValueError, ZeroDivisionError), opened(path) as image:
+    with suppress(*DAMAGE), opened(path) as image:
         gps = image.getexif().get_ifd(ExifTags.IFD.GPSInfo)
         latitude, longitude = (
             round(float(np.dot(np.array(gps[tag + 1], float), [1, 1 / 60, 1 / 3600])), 6)

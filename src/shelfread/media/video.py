@@ -70,16 +70,23 @@ def decoded(container: av.container.InputContainer, name: str) -> Iterator[Frame
     stream, start = container.streams.video[0], None
     if stream.codec_context is None:
         raise PictureError(name, "its video codec is not known")
-    if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
-        raise PictureError(name, f"its frames are larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+    check_size(stream.codec_context.width * stream.codec_context.height, name)
     stream.codec_context.thread_count = 1
     converter = av.video.reformatter.VideoReformatter()
     for number, frame in enumerate(container.decode(stream)):
+        check_size(frame.width * frame.height, name)  # it may change on the way
         moment = number / float(stream.guessed_rate or 30) if frame.time is None else frame.time
         start = moment if start is None else start
         pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-        turn = TURNS.get(round(frame.rotation / 90) % 4)
+        turn = None
+        with suppress(ValueError):  # a damaged display matrix has no angle
+            turn = TURNS.get(round(frame.rotation / 90) % 4)
         yield pixels if turn is None else cv2.rotate(pixels, turn), moment - start
+
+
+def check_size(pixels: int, name: str) -> None:
+    if pixels > MAX_PIXELS:
+        raise PictureError(name, f"its frames are larger than the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
 def camera_frames(device: str) -> Generator[Frame]:
