@@ -3,16 +3,18 @@
 import csv
 import io
 import itertools
+import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
 from shelfread.errors import ShelfreadError
 
-MAX_BYTES = 500_000_000
+MAX_BYTES, MAX_ROWS, MAX_CELLS = 500_000_000, 5_000_000, 50_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 SEPARATORS = "\t;,|"
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -56,25 +58,39 @@ def header_form(cell: str) -> str:
 
 def read_table(path: Path) -> Table:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ShelfreadError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
+        check_bytes(path.stat().st_size)
         suffix = path.suffix.lower()
         reader = spreadsheet_rows if suffix in SPREADSHEETS else parquet_rows if suffix == ".parquet" else text_rows
-        rows = reader(path)
+        rows, width = [], 1
+        for row in reader(path):
+            rows.append(row)
+            check_shape(len(rows), width := max(width, len(row)))
     except (OSError, ValueError, csv.Error) as error:
         raise ShelfreadError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    width = max(max(map(len, rows), default=0), 1)
-    if width * len(rows) > MAX_BYTES:
-        raise ShelfreadError(f"{path}: {len(rows)} rows of up to {width} cells are more than a table may hold")
     for row in rows:
         row += [""] * (width - len(row))
     return Table(path, rows, reader is text_rows and width == 1 and suffix not in (".csv", ".tsv"))
 
 
-def text_rows(path: Path) -> list[list[str]]:
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+
+
+def check_shape(height: int, width: int) -> None:
+    """A small file can unpack to a huge table."""
+    if height > MAX_ROWS or height * width > MAX_CELLS:
+        raise ValueError(
+            f"it reaches row {height:,} and column {width:,}; the limit is {MAX_ROWS:,} rows and {MAX_CELLS:,} cells"
+        )
+
+
+def text_rows(path: Path) -> Iterator[list[str]]:
     import charset_normalizer
 
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
+    with path.open("rb") as file:
+        check_bytes(len(data := file.read(MAX_BYTES + 1)))  # a pipe has no size to ask for
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
     text = str(decoded).lstrip("\ufeff\x00").rstrip("\x00\x1a")
     if decoded is None or "\x00" in text:
         raise ValueError("not a text file")
@@ -82,9 +98,9 @@ def text_rows(path: Path) -> list[list[str]]:
     separator = max(SEPARATORS, key=lambda separator: regularity(text[:65536], separator, tabular))
     if not regularity(text[:65536], separator, tabular):
         if not tabular:
-            return [[cell_text(line)] for line in text.splitlines()]
+            return ([cell_text(line)] for line in text.splitlines())
         separator = "\t"
-    return [list(map(cell_text, row)) for row in split(text, separator)]
+    return (list(map(cell_text, row)) for row in split(text, separator))
 
 
 def split(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
@@ -107,26 +123,31 @@ def cell_text(value: object) -> str:
     return "" if value is None else " ".join(str(value).split())
 
 
-def spreadsheet_rows(path: Path) -> list[list[str]]:
+def spreadsheet_rows(path: Path) -> Iterator[list[str]]:
     import python_calamine
 
     try:
         book = python_calamine.CalamineWorkbook.from_path(path)
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
         sheet = max(sheets, key=lambda sheet: sheet.height)
-    except python_calamine.CalamineError as error:
-        raise ValueError(f"not a spreadsheet: {error}") from error
-    return [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        check_shape(*(last + 1 for last in sheet.end or (0, 0)))
+        return (list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False))
+    except BaseException as error:  # a panic in Rust is no Exception, and its class cannot be imported
+        if isinstance(error, python_calamine.CalamineError) or type(error).__name__ == "PanicException":
+            raise ValueError(f"cannot be read as a spreadsheet: {error}") from error
+        raise
 
 
-def parquet_rows(path: Path) -> list[list[str]]:
+def parquet_rows(path: Path) -> Iterator[list[str]]:
     try:
         import pyarrow.parquet
     except ImportError:
         raise ValueError("Parquet needs the extra: pip install 'shelfread[parquet]'") from None
-    table = pyarrow.parquet.read_table(path)
-    columns = (map(cell_text, column.to_pylist()) for column in table.columns)
-    return [list(table.column_names), *map(list, zip(*columns, strict=True))]
+    dataset = pyarrow.parquet.ParquetDataset(path)
+    check_shape(sum(part.count_rows() for part in dataset.fragments), len(dataset.schema))
+    table = dataset.read()
+    yield list(table.column_names)
+    yield from map(list, zip(*(map(cell_text, column.to_pylist()) for column in table.columns), strict=True))
 
 
 def number_in(cell: str) -> Decimal:
@@ -139,7 +160,7 @@ def number_in(cell: str) -> Decimal:
     digits = re.sub(r"[' \u00a0\u202f]", "", cell)
     grouped = re.fullmatch(r"([-+]?[1-9]\d{0,2}([.,])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d*)?", digits)
     digits = digits if grouped is None else grouped[1].replace(grouped[2], "") + (grouped[3] or "")
-    try:
-        return Decimal(digits.replace(",", "."))
-    except ArithmeticError:
-        raise ValueError(cell) from None
+    with suppress(ArithmeticError):
+        if math.isfinite(number := Decimal(digits.replace(",", "."))):
+            return number
+    raise ValueError(cell)

@@ -39,8 +39,8 @@ class Entries:
         self.keys = sorted(weights, key=len)
         self.place = {key: place for place, key in enumerate(self.keys)}
         self.lengths = np.fromiter(map(len, self.keys), int, len(self.keys))
-        shares = np.fromiter(map(weights.__getitem__, self.keys), float, len(self.keys))
-        self.log_shares = np.log(shares) - np.log(shares.sum() or 1)
+        logs = np.log(np.fromiter(map(weights.__getitem__, self.keys), float, len(self.keys)))
+        self.log_shares = logs - np.logaddexp.reduce(logs)
 
     def near(self, readings: Sequence[str], reach: np.ndarray, count: int, workers: Workers) -> Pairs:
         """For each reading, up to `count` of the nearest entries within its reach in edits."""
