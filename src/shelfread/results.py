@@ -1,6 +1,7 @@
 """What the reader gives back, and its JSON form, both ways."""
 
 import json
+import math
 import os
 import weakref
 from collections.abc import Iterator, Sized
@@ -20,6 +21,7 @@ VERSION = 1
 Flaw = Literal["dark", "blurred"]
 Coordinate = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
 Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
+Side = Annotated[int, msgspec.Meta(ge=0, le=10**7)]
 Point = tuple[Coordinate, Coordinate]
 Quad = tuple[Point, Point, Point, Point]
 """Top left, top right, bottom right and bottom left as the word reads, in pixels of the upright picture."""
@@ -66,7 +68,7 @@ class Group:
     """The copies of one word."""
 
     text: str
-    count: int
+    count: Positive
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,8 +171,8 @@ class Reading(Result):
     """All that was read in one picture. The words are in reading order."""
 
     source: str | None
-    width: int
-    height: int
+    width: Side
+    height: Side
     model: str
     taken: datetime | None = None
     words: tuple[Word, ...] = ()
@@ -249,10 +251,13 @@ def from_json(line: str) -> Reading | Failure:
     if "error" in fields and "words" not in fields:
         return replace(msgspec.convert(fields, Failure), source=source)
     reading = replace(msgspec.convert(fields, Reading), source=source)
-    references: list[tuple[int | None, Sized]] = [(word.group, reading.groups) for word in reading.words]
+    references: list[tuple[int | None, Sized]] = [(w.group, reading.groups) for w in reading.words + reading.doubtful]
     references += [(price.barcode, reading.barcodes) for price in reading.prices]
     for product in reading.products:
         references += [(product.price, reading.prices), (product.barcode, reading.barcodes)]
     if any(place is not None and not 0 <= place < len(among) for place, among in references):
         raise ValueError("it refers to a group, price or barcode that it does not have")
+    amounts = [price.amount for price in reading.prices] + [product.listed_price or 0 for product in reading.products]
+    if not all(map(math.isfinite, amounts)):
+        raise ValueError("one of its amounts is not a number")
     return reading

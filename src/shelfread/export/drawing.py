@@ -41,6 +41,7 @@ class Canvas:
 
     def label(self, quad: Quad, text: str, colour: Colour, largest: int = 40) -> None:
         """Writes the text on a plate above the quad."""
+        text = text.encode(errors="replace").decode()  # OpenCV crashes on what is not Unicode, as an argument may be
         points = np.array(quad) * self.scale
         size = int(np.clip(0.75 * np.linalg.norm(points[3] - points[0]), 11, largest))
         width = cv2.getTextSize((0, 0), text, (0, 0), self.font, size)[2] + 4

@@ -1,5 +1,6 @@
 """The JSON Schema of a result, and the same shape as an Arrow schema."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     import pyarrow
 
 ROW_GROUP = 200
+# Arrow takes only Unicode, so the escape of a lone surrogate is kept as text. An escaped backslash starts none.
+BACKSLASH = re.compile(r"\\\\|\\(?=ud)")
 
 
 def json_schema() -> dict[str, Any]:
@@ -51,7 +54,7 @@ def write_parquet(results: Iterable[Reading | Failure], file: BinaryIO) -> None:
     import pyarrow.parquet
 
     schema = pyarrow.schema([("version", pyarrow.int64()), *arrow_type(msgspec.inspect.type_info(Reading))])
-    rows = (msgspec.json.decode(result.to_json().replace("\\udc", "\\\\udc")) for result in results)
+    rows = (msgspec.json.decode(BACKSLASH.sub(r"\\\\", result.to_json())) for result in results)
     with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         while group := list(islice(rows, ROW_GROUP)):
             writer.write_table(pyarrow.Table.from_pylist(group, schema))

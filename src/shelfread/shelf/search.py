@@ -173,4 +173,4 @@ def precedence(place: Place) -> tuple[float, ...]:
 
 
 def third(quads: tuple[Quad, ...], axis: int, side: int, names: tuple[str, str, str]) -> str:
-    return names[int(np.clip(3 * np.array(quads)[..., axis].mean() / side, 0, 2))]
+    return names[int(np.clip(3 * np.array(quads)[..., axis].mean() / max(side, 1), 0, 2))]
