@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ def expanded(arguments: Iterable[str]) -> list[str]:
     sources: list[str] = []
     for argument in arguments:
         if argument == "-":
-            lines = (os.fsdecode(line).lstrip("\ufeff").rstrip("\r\n") for line in sys.stdin.buffer)
+            lines = re.split("[\0\r\n]", os.fsdecode(sys.stdin.buffer.read()).lstrip("\ufeff"))  # NUL: find -print0
             sources += [line for line in lines if line.strip()]
         elif is_remote(argument):
             from shelfread.media.remote import listed

@@ -20,8 +20,9 @@ def main() -> None:
     for library in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):  # the reader's own threads fill the CPUs
         os.environ.setdefault(library, "1")
     warnings.filterwarnings("ignore", module="PIL")  # about odd metadata and large pictures, which are handled
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("stdin", "stdout", "stderr"):
+        setattr(sys, name, stream := getattr(sys, name) or open(os.devnull, "r+"))  # noqa: PTH123, SIM115 - if closed
+        stream.reconfigure(errors="backslashreplace")
 
     from shelfread.cli.app import app
 
@@ -34,6 +35,8 @@ def main() -> None:
         if extra is None:
             raise
         sys.exit(f"shelfread: this needs the `{extra}` extra: in shelfread's folder, run pip install '.[{extra}]'")
+    except MemoryError:
+        sys.exit("shelfread: out of memory; fewer --threads, or smaller files, need less")
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would fail again as it flushes
         sys.exit(f"shelfread: {error}")

@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -78,8 +79,9 @@ class Delivery:
         journal.path.unlink(missing_ok=True)
 
     def _publish(self, target: str, journal: Journal, write: Writer) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, "output") if is_remote(target) else Path(target)
+        # Only an upload needs a temporary folder, which a read-only container lacks.
+        with tempfile.TemporaryDirectory() if is_remote(target) else nullcontext() as scratch:
+            path = Path(scratch, "output") if scratch else Path(target)
             with replacing(path) as file:
                 write(journal.results() if journal.path.exists() else [], file)
             if is_remote(target):

@@ -6,8 +6,8 @@ import itertools
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -131,29 +131,40 @@ class Job:
                     )
         return result
 
-    def _video(self, source: str, live: bool = False) -> Result:
+    def _film(self, path: Path | None, stream: Stream) -> Generator[None, tuple[np.ndarray, float] | None]:
+        """Is sent each frame with its time, and None at the end. If the drawing fails, it lets the rest pass."""
         from shelfread.export.movie import movie
+
+        if (frame := (yield)) and path:
+            with self._reported(), movie(path) as add:
+                while frame:
+                    self.paint(canvas := Canvas(frame[0]), stream.view())
+                    add(canvas.pixels, frame[1])
+                    frame = yield
+        while True:
+            yield
+
+    def _video(self, source: str, live: bool = False) -> Result:
         from shelfread.media.video import camera_frames, file_frames, without_password
 
         name = without_password(source)
         stream = Stream(self.engine.reader.stages(), self.hints, name)
-        drawing = self._drawing("camera" if live else source, ".mp4")
-        with ExitStack() as stack:
-            stop, film = stack.enter_context(deferred_interrupt()), None
-            frames = stack.enter_context(closing(camera_frames(source) if live else file_frames(source)))
+        with (
+            deferred_interrupt() as stop,
+            closing(camera_frames(source) if live else file_frames(source)) as frames,
+            closing(self._film(self._drawing("camera" if live else source, ".mp4"), stream)) as film,
+        ):
+            next(film)
 
             def after_each(pixels: np.ndarray, time: float, updates: list[Update]) -> None:
-                nonlocal film
-                if drawing:
-                    film = film or stack.enter_context(movie(drawing))
-                    self.paint(canvas := Canvas(pixels), stream.view())
-                    film(canvas.pixels, time)
+                film.send((pixels, time))
                 if self.watch:
                     self.watch(stream, updates, time)
 
             result = attempt(
                 lambda _: stream.read(itertools.takewhile(lambda _: not stop.is_set(), frames), after_each), source
             )
+            film.send(None)
         if stop.is_set() and not live:
             self.interrupted = True
             return dataclasses.replace(result, error=INTERRUPTED)

@@ -20,7 +20,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as file:
                 yield file
             return
-        target = path.resolve()
+        target = real(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".shelfread-{secrets.token_hex(6)}.part")
         try:
@@ -39,6 +39,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise ShelfreadError(f"cannot write {path}: {error.strerror}") from error
 
 
+def real(path: Path) -> Path:
+    """Unlike `Path.resolve`, it does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
     if not path.is_file():
         return
@@ -50,8 +55,8 @@ def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
 
 def free_names(folder: Path, inputs: Iterable[Path]) -> Callable[[str, str], Path]:
     """Gives a function that names each source's drawing, so that it replaces neither an input nor another drawing."""
-    home = folder.resolve()
-    taken = {real.name.casefold() for path in inputs if (real := path.resolve()).parent == home}
+    home = real(folder)
+    taken = {path.name.casefold() for path in map(real, inputs) if path.parent == home}
 
     def name(source: str, suffix: str) -> Path:
         stem = Path(source).stem[:100]

@@ -1,7 +1,7 @@
 """Writes annotated frames as an MP4."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,7 +16,8 @@ TICKS = 1000  # in a second; frames keep their own times
 @contextmanager
 def movie(path: Path) -> Iterator[Callable[[np.ndarray, float], None]]:
     """Gives a function that takes each RGB frame and its time. The first frame sets the size."""
-    with replacing(path) as file, av.open(file, "w", "mp4") as container:
+    with replacing(path) as file:
+        container = av.open(file, "w", "mp4")
         stream, last = container.add_stream("libx264", 30, {"preset": "ultrafast", "crf": "24"}), -1
         codec = stream.codec_context
         codec.time_base = Fraction(1, TICKS)
@@ -30,5 +31,10 @@ def movie(path: Path) -> Iterator[Callable[[np.ndarray, float], None]]:
             frame.time_base = Fraction(1, TICKS)
             container.mux(stream.encode(frame))
 
-        yield add
-        container.mux(stream.encode())
+        try:
+            yield add
+            container.mux(stream.encode())
+            container.close()
+        finally:
+            with suppress(av.FFmpegError, OSError):  # after a failed write this fails too, and would hide the cause
+                container.close()
