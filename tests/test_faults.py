@@ -118,6 +118,18 @@ def test_two_readers_on_one_cpu_start_no_threads():
     """) == [["Bread", "Bread"], 0]
 
 
+def test_a_thread_reads_on_after_the_main_thread_has_ended():
+    assert in_a_new_process("""
+        import threading
+        from making import label
+        from shelfread import Reader
+        def read(reader):
+            threading.main_thread().join()
+            print(json.dumps([reading.text for reading in reader.read_many([label("Bread")])]))
+        threading.Thread(target=read, args=[Reader()]).start()
+    """) == ["Bread"]
+
+
 @linux
 def test_reading_and_drawing_need_no_network_no_other_place_to_write_and_no_libgl(tmp_path):
     """Watched and not forbidden by permissions, which do not bind root."""

@@ -1,5 +1,6 @@
 """One pool of threads for all of a reader's work, sized to the CPUs that the process may use."""
 
+import functools
 import math
 import os
 from collections import deque
@@ -52,7 +53,12 @@ class Workers:
         return self._pools.get(process) or self._pools.setdefault(process, ThreadPoolExecutor(self.threads))
 
     def submit(self, job: Callable[[], Result]) -> Future[Result]:
-        return self._pool.submit(job)
+        try:
+            return self._pool.submit(job)
+        except RuntimeError:  # Python closes its pools when the main thread ends, though other threads may read on
+            done: Future[Result] = Future()
+            done.set_result(job())
+            return done
 
     def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """The job's result for each item. The caller works too, so a busy pool cannot block it."""
@@ -66,7 +72,7 @@ class Workers:
                     return
                 results[index] = job(item)
 
-        helpers = [self._pool.submit(drain) for _ in range(min(self.threads, len(items)) - 1)]
+        helpers = [self.submit(drain) for _ in range(min(self.threads, len(items)) - 1)]
         try:
             drain()
         finally:
@@ -86,7 +92,7 @@ class Workers:
         pending: deque[Future[Result]] = deque()
         try:
             for item in items:
-                pending.append(self._pool.submit(job, item))
+                pending.append(self.submit(functools.partial(job, item)))
                 if len(pending) > 2 * self.threads:
                     yield pending.popleft().result()
             while pending:
