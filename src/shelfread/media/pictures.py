@@ -10,7 +10,7 @@ from datetime import datetime
 
 import cv2
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from shelfread.errors import PictureError, TooLargeError
@@ -32,7 +32,7 @@ UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own limit is below today's phone cameras, and is global
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
