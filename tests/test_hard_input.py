@@ -14,6 +14,7 @@ from decimal import Decimal
 
 import numpy as np
 import openpyxl
+import pillow_heif
 import pyarrow.parquet
 import pytest
 import python_calamine
@@ -288,3 +289,18 @@ def test_a_list_from_find_print0_with_a_loop_of_links(tmp_path, photo):
     done = run("read", "-", "--draw", tmp_path, input=f"{loop}\0{photo}\0", code=1)
     assert "loop.jpg: Too many levels" in done.stderr
     assert "Bread" in done.stdout
+
+
+def test_a_heic_whose_metadata_has_a_damaged_type_is_read(tmp_path):
+    """Older HEIF bindings crash the process on it."""
+    (exif := Image.Exif())[ExifTags.Base.Make] = "Camera"
+    pillow_heif.from_pillow(Image.fromarray(label("Bread"))).save(path := tmp_path / "a.heic", exif=exif.tobytes())
+    path.write_bytes(path.read_bytes().replace(b"Exif", b"\xff" * 4, 1))
+    assert run("read", path).stdout == "Bread\n"
+
+
+def test_an_endless_saved_result_is_refused(tmp_path):
+    with (tmp_path / "endless.jsonl").open("wb") as file:
+        file.truncate(8 << 30)
+    assert "endless.jsonl: line 1" in (errors := run("read", tmp_path / "endless.jsonl", code=1).stderr)
+    assert "past the limit" in errors

@@ -2,10 +2,9 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from shelfread.assembly import assembled
-from shelfread.errors import PictureError
 from shelfread.hints import Hints
 from shelfread.media.pictures import Source, load_picture
 from shelfread.media.pyramid import Pyramid
@@ -16,7 +15,7 @@ from shelfread.recognize.lexicon import Lexicon
 from shelfread.recognize.pattern import Pattern
 from shelfread.recognize.vocabulary import Vocabulary
 from shelfread.repetition.paper.settings import PaperSettings
-from shelfread.results import Failure, Reading
+from shelfread.results import Failure, Reading, attempt
 from shelfread.shelf.catalog import Catalog
 from shelfread.stages import Stages
 from shelfread.video.stream import Stream
@@ -125,10 +124,3 @@ class Reader:
 
     def stages(self) -> Stages:
         return Stages(self.model, self.model.recognizer(), self.prior, self.paper, self.workers)
-
-
-def attempt(read: Callable[[Source], Reading], source: Source) -> Reading | Failure:
-    try:
-        return read(source)
-    except PictureError as error:
-        return Failure(error.source, error.cause)

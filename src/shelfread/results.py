@@ -4,20 +4,22 @@ import json
 import math
 import os
 import weakref
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
 from shelfread.errors import PictureError
 
 VERSION = 1
+LONGEST_LINE = 200_000_000  # of a saved result; a full shelf has under a million
 
+Given = TypeVar("Given")
 Flaw = Literal["dark", "blurred"]
 Coordinate = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
 Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
@@ -151,7 +153,7 @@ class Place:
 
 
 class Result:
-    __slots__ = ("_picture",)
+    __slots__ = ("_picture", "_search")
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
@@ -191,7 +193,10 @@ class Reading(Result):
         """The places of an item of a shopping list, best first."""
         from shelfread.shelf.search import Search
 
-        return Search(self).find(item)
+        if (search := getattr(self, "_search", None)) is None:
+            search = Search(replace(self))  # of a copy, or the two would keep each other alive
+            object.__setattr__(self, "_search", search)
+        return search.find(item)
 
     def rows(self, kind: Literal["words", "prices", "products"] = "words") -> list[dict[str, Any]]:
         """Flat rows, as in the CSV: `pandas.DataFrame(reading.rows())`."""
@@ -226,13 +231,22 @@ class Failure(Result):
     error: str
 
 
+def attempt(read: Callable[[Given], Reading], source: Given) -> Reading | Failure:
+    try:
+        return read(source)
+    except PictureError as error:
+        return Failure(error.source, error.cause)
+
+
 def load(path: str | os.PathLike[str]) -> Iterator[Reading | Failure]:
     """The results in a file that `--format json` wrote."""
     where = ""
     try:
         with Path(path).open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(iter(lambda: lines.readline(LONGEST_LINE), ""), 1):
                 where = f"line {number} is "
+                if len(line) == LONGEST_LINE:
+                    raise ValueError(f"it is past the limit of {LONGEST_LINE:,} characters")
                 if line.strip():
                     yield from_json(line)
     except OSError as error:

@@ -13,8 +13,8 @@ from shelfread.errors import ShelfreadError
 from shelfread.hints import Hints
 from shelfread.media.pictures import load_picture
 from shelfread.options import is_remote
-from shelfread.reader import Reader, attempt
-from shelfread.results import Failure, Reading, from_json
+from shelfread.reader import Reader
+from shelfread.results import Failure, Reading, attempt, from_json
 
 BLOCK = 4  # pictures in a task
 ROUND = 100_000  # pictures in a data set: the driver keeps a record of each task

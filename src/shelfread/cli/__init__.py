@@ -1,5 +1,6 @@
 """The `shelfread` command. Heavy libraries load inside the commands, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 import warnings
@@ -14,9 +15,12 @@ EXTRAS = {
     "parquet": ("pyarrow",),
     "train": ("fontTools", "onnx", "sklearn", "torch"),
 }
+DELIVERING = "read", "words", "prices", "products", "find", "report"
 
 
 def main() -> None:
+    if sys.argv[1:] and sys.argv[1] in DELIVERING:
+        gc.disable()  # until `Delivery.run`: libraries and lists load many objects, and no garbage
     for library in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):  # the reader's own threads fill the CPUs
         os.environ.setdefault(library, "1")
     warnings.filterwarnings("ignore", module="PIL")  # about odd metadata and large pictures, which are handled

@@ -1,5 +1,6 @@
 """Takes a job's results to stdout or to a file, with progress, messages and the exit code."""
 
+import gc
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -42,6 +43,8 @@ class Delivery:
             raise typer.BadParameter("--resume needs -o, and photos or videos to read")
 
     def run(self, write: Writer) -> None:
+        gc.freeze()  # what is loaded by now need never be searched, not even at exit
+        gc.enable()
         if self.target is None:
             write(self._counted(self._with_progress(0)), sys.stdout.buffer)
         elif not is_remote(self.target) and Path(self.target).exists() and not Path(self.target).is_file():

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import typer
@@ -22,13 +23,14 @@ from shelfread.export.files import free_names, replacing
 from shelfread.export.frames import by_frame, pictures_at
 from shelfread.media.pictures import Source, load_picture
 from shelfread.options import SAVED_SUFFIXES, is_video
-from shelfread.reader import attempt
-from shelfread.results import Failure, Reading, Update, load
-from shelfread.video.stream import Stream
+from shelfread.results import Failure, Reading, Update, attempt, load
+
+if TYPE_CHECKING:  # saved results need neither the networks nor the stages
+    from shelfread.video.stream import Stream
 
 Result = Reading | Failure
 Painter = Callable[[Canvas, Reading], None]
-Watcher = Callable[[Stream, list[Update], float], None]
+Watcher = Callable[["Stream", list[Update], float], None]
 
 
 def complain(message: object) -> None:
@@ -131,7 +133,7 @@ class Job:
                     )
         return result
 
-    def _film(self, path: Path | None, stream: Stream) -> Generator[None, tuple[np.ndarray, float] | None]:
+    def _film(self, path: Path | None, stream: "Stream") -> Generator[None, tuple[np.ndarray, float] | None]:
         """Is sent each frame with its time, and None at the end. If the drawing fails, it lets the rest pass."""
         from shelfread.export.movie import movie
 
@@ -146,6 +148,7 @@ class Job:
 
     def _video(self, source: str, live: bool = False) -> Result:
         from shelfread.media.video import camera_frames, file_frames, without_password
+        from shelfread.video.stream import Stream
 
         name = without_password(source)
         stream = Stream(self.engine.reader.stages(), self.hints, name)

@@ -51,10 +51,14 @@ def arrow_type(kind: msgspec.inspect.Type) -> "pyarrow.DataType":
 
 def write_parquet(results: Iterable[Reading | Failure], file: BinaryIO) -> None:
     """A row for each result, with the fields of its JSON form."""
+    import pyarrow.json
     import pyarrow.parquet
 
     schema = pyarrow.schema([("version", pyarrow.int64()), *arrow_type(msgspec.inspect.type_info(Reading))])
-    rows = (msgspec.json.decode(BACKSLASH.sub(r"\\\\", result.to_json())) for result in results)
+    lines = (BACKSLASH.sub(r"\\\\", result.to_json()).encode() for result in results)
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
     with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        while group := list(islice(rows, ROW_GROUP)):
-            writer.write_table(pyarrow.Table.from_pylist(group, schema))
+        while group := b"\n".join(islice(lines, ROW_GROUP)):
+            # Arrow parses JSON faster than it converts Python's objects, for which it would also import pandas.
+            one_block = pyarrow.json.ReadOptions(use_threads=False, block_size=len(group) + 1)
+            writer.write_table(pyarrow.json.read_json(pyarrow.BufferReader(group), one_block, parsing))
