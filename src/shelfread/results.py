@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -19,7 +19,6 @@ from shelfread.errors import PictureError
 VERSION = 1
 LONGEST_LINE = 200_000_000  # of a saved result; a full shelf has under a million
 
-Given = TypeVar("Given")
 Flaw = Literal["dark", "blurred"]
 Coordinate = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
 Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
@@ -204,7 +203,7 @@ class Reading(Result):
 
         return rows_of(self, kind)
 
-    def shown_on(self, picture: object) -> "Reading":
+    def shown_on(self, picture: object) -> Reading:
         """Lets a notebook draw on an array or a PIL image, for as long as the caller keeps that."""
         with suppress(TypeError):
             object.__setattr__(self, "_picture", weakref.ref(picture))
@@ -231,7 +230,7 @@ class Failure(Result):
     error: str
 
 
-def attempt(read: Callable[[Given], Reading], source: Given) -> Reading | Failure:
+def attempt[Given](read: Callable[[Given], Reading], source: Given) -> Reading | Failure:
     try:
         return read(source)
     except PictureError as error:

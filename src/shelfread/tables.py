@@ -103,7 +103,7 @@ def text_rows(path: Path) -> Iterator[list[str]]:
     return (list(map(cell_text, row)) for row in split(text, separator))
 
 
-def split(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
+def split(text: str, separator: str) -> csv._reader:  # type: ignore[name-defined]
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=separator != "\t")
 
 

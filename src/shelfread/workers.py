@@ -8,15 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 
 def usable_cpus() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, math.ceil(min([allowed, *cpu_quotas(Path("/"))])))
+    return max(1, math.ceil(min([os.process_cpu_count() or 1, *cpu_quotas(Path("/"))])))
 
 
 def cpu_quotas(root: Path) -> Iterator[float]:
@@ -52,7 +48,7 @@ class Workers:
         process = os.getpid()  # threads do not survive a fork
         return self._pools.get(process) or self._pools.setdefault(process, ThreadPoolExecutor(self.threads))
 
-    def submit(self, job: Callable[[], Result]) -> Future[Result]:
+    def submit[Result](self, job: Callable[[], Result]) -> Future[Result]:
         try:
             return self._pool.submit(job)
         except RuntimeError:  # Python closes its pools when the main thread ends, though other threads may read on
@@ -60,7 +56,7 @@ class Workers:
             done.set_result(job())
             return done
 
-    def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map[Item, Result](self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """The job's result for each item. The caller works too, so a busy pool cannot block it."""
         waiting, results = deque(enumerate(items)), {}
 
@@ -82,12 +78,12 @@ class Workers:
                 helper.result()
         return [results.pop(index) for index in range(len(items))]
 
-    def both(self, first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    def both[Item, Result](self, first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
         jobs: list[Callable[[], Any]] = [first, second]
         one, other = self.map(lambda job: job(), jobs)
         return one, other
 
-    def stream(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def stream[Item, Result](self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """The job's results in order, taking only a few items ahead of the consumer."""
         pending: deque[Future[Result]] = deque()
         try:

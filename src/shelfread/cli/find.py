@@ -48,7 +48,7 @@ def find(
     if not items:
         raise typer.BadParameter("the list has no items")
 
-    def paint(canvas: Canvas, reading: "Reading") -> None:
+    def paint(canvas: Canvas, reading: Reading) -> None:
         search = Search(reading)
         draw_finds(canvas, [(item, place) for item in items for place in search.find(item)])
 
@@ -68,7 +68,7 @@ def find(
     Delivery(job, output).run(write)
 
 
-def gathered(items: list[str], readings: "Iterable[Reading]") -> "Finds | None":
+def gathered(items: list[str], readings: Iterable[Reading]) -> Finds | None:
     """Each item's places, best first; None if nothing was read, since nothing is then known to be missing."""
     from shelfread.shelf.search import Search, precedence
 
@@ -80,7 +80,7 @@ def gathered(items: list[str], readings: "Iterable[Reading]") -> "Finds | None":
     return {item: sorted(places, key=lambda found: precedence(found[1])) for item, places in finds.items()} or None
 
 
-def written(finds: "Finds | None", kind: Format, named: bool) -> Iterator[str]:
+def written(finds: Finds | None, kind: Format, named: bool) -> Iterator[str]:
     import msgspec
 
     from shelfread.export.rows import COLUMNS, find_row

@@ -133,7 +133,7 @@ class Job:
                     )
         return result
 
-    def _film(self, path: Path | None, stream: "Stream") -> Generator[None, tuple[np.ndarray, float] | None]:
+    def _film(self, path: Path | None, stream: Stream) -> Generator[None, tuple[np.ndarray, float] | None]:
         """Is sent each frame with its time, and None at the end. If the drawing fails, it lets the rest pass."""
         from shelfread.export.movie import movie
 

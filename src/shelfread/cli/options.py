@@ -86,7 +86,7 @@ class Engine:
     device: Annotated[Device, typer.Option(help="Where the networks run.")] = Device.AUTO
 
     @functools.cached_property
-    def reader(self) -> "Reader":
+    def reader(self) -> Reader:
         from shelfread.reader import Reader
 
         return Reader(self.model, self.prior, self.threads, self.device)
@@ -101,7 +101,7 @@ class KnownWords:
     strict: Annotated[bool, typer.Option("--strict", help="Give only words that are listed or that match.")] = False
 
     @functools.cached_property
-    def hints(self) -> "Hints":
+    def hints(self) -> Hints:
         from shelfread import Hints, Lexicon, Pattern
 
         if self.strict and self.lexicon is None and self.pattern is None:

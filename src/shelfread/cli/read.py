@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from shelfread.results import Reading, Update
 
 
-def has_several(job: "Job") -> bool:
+def has_several(job: Job) -> bool:
     from shelfread.cli.job import is_saved
 
     return len(job.sources) > 1 or any(map(is_saved, job.sources))
@@ -36,12 +36,12 @@ def read(
     job = Job(sources, engine, known, origin, draw, draw_words)
     is_live = origin.camera is not None and output.output is None and output.chosen is Format.TEXT
 
-    def body(reading: "Reading") -> str:
+    def body(reading: Reading) -> str:
         return "\n\n".join(
             filter(None, ["" if is_live else reading.text, products_table(reading) if known.catalog else ""])
         )
 
-    def announce(_: object, updates: "list[Update]", time: float) -> None:
+    def announce(_: object, updates: list[Update], time: float) -> None:
         for update in updates:
             print(f"{time:.1f} s  {update.word.text}", flush=True)
 
@@ -82,7 +82,7 @@ def words(
             engine.reader.read_word, lexicon=job.hints.lexicon, pattern=job.hints.pattern, strict=known.strict
         )
 
-    def lines(readings: "Iterable[Reading]") -> Iterator[str]:
+    def lines(readings: Iterable[Reading]) -> Iterator[str]:
         return (f"{reading.source}\t" * has_several(job) + f"{reading.text}\n" for reading in readings)
 
     Delivery(job, output).run(writer(output, lines, "words"))
@@ -111,7 +111,7 @@ def prices(
     job, columns = Job(sources, engine, known, origin, draw, draw_shelf), ("latitude", "longitude") * gps
     position = functools.lru_cache(1)(position_of)
 
-    def located(row: "Row") -> "Row":
+    def located(row: Row) -> Row:
         return row | dict(zip(columns, position(row["source"] or "") or (None, None), strict=True)) if gps else row
 
     Delivery(job, output).run(writer(output, sections(prices_table, has_several(job)), "prices", columns, located))
@@ -146,7 +146,7 @@ def report(
     from shelfread.export.report import as_html, pages_of
     from shelfread.workers import Workers
 
-    def pieces(results: "Iterable[Result]") -> Iterator[str]:
+    def pieces(results: Iterable[Result]) -> Iterator[str]:
         return as_html(pages_of(list(readings_in(results)), Workers(engine.threads), Path(page).absolute().parent))
 
     Delivery(Job(sources, engine, known, Origin(), None, draw_words), Output(page)).run(text_writer(pieces))

@@ -28,7 +28,7 @@ class Proposals:
     core: np.ndarray  # the detector's mean chance over the word's core
     cells: tuple[tuple[float, Cells], ...] = ()  # what the detector saw, by scale
 
-    def __getitem__(self, which: np.ndarray) -> "Proposals":
+    def __getitem__(self, which: np.ndarray) -> Proposals:
         return Proposals(self.boxes[which], self.core[which], self.cells)
 
     @functools.cached_property

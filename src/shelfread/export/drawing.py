@@ -65,7 +65,7 @@ def preview(reading: Reading, picture: Source | None) -> bytes:
     time, frame = max(by_frame(reading).items(), key=lambda item: len(item[1].words))
     try:
         pixels = next(pictures_at(reading, [time]))[1] if picture is None else load_picture(picture).pixels
-    except (PictureError, StopIteration):
+    except PictureError, StopIteration:
         pixels = np.full((max(reading.height, 1), max(reading.width, 1), 3), 128, np.uint8)
     canvas = Canvas(pixels, 2000)
     draw_words(canvas, frame)

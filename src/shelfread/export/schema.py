@@ -30,7 +30,7 @@ def json_schema() -> dict[str, Any]:
     }
 
 
-def arrow_type(kind: msgspec.inspect.Type) -> "pyarrow.DataType":
+def arrow_type(kind: msgspec.inspect.Type) -> pyarrow.DataType:
     import pyarrow
 
     match kind:

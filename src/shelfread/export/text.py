@@ -50,7 +50,9 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in rows]
     columns = [(header, *column) for header, *column in zip(headers, *cells, strict=True) if any(column)]
     widths = [max(map(len, column)) for column in columns]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*columns, strict=True))
+    return "\n".join(
+        "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in zip(*columns, strict=True)
+    )
 
 
 def prices_table(reading: Reading) -> str:

@@ -44,7 +44,7 @@ class Picture:
     taken: datetime | None = None
 
 
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Picture
+type Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Picture
 
 
 def name_of(source: Source) -> str | None:
@@ -76,7 +76,7 @@ def load_picture(source: Source, max_pixels: int = MAX_PIXELS) -> Picture:
         with nullcontext(source) if isinstance(source, Image.Image) else opened(source) as image:
             check(image.size)
             return decoded(image, name)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise too_large from None
     except UnidentifiedImageError:
         raise PictureError(name, "not a picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PPM)") from None

@@ -38,10 +38,10 @@ class Alphabet:
         return "".join([self.characters[index - 1] for index in label])
 
     @functools.cached_property
-    def plain(self) -> "Alphabet":
+    def plain(self) -> Alphabet:
         return Alphabet("".join(sorted(set(plain(self.characters)))))
 
-    def folding(self, target: "Alphabet", form: Callable[[str], str]) -> np.ndarray:
+    def folding(self, target: Alphabet, form: Callable[[str], str]) -> np.ndarray:
         """The matrix that gives posteriors over a smaller alphabet. A character with no form there counts as blank."""
         classes = [0, *(target.class_of.get(form(character), 0) for character in self.characters)]
         return np.eye(len(target.characters) + 1, dtype=np.float32)[classes]

@@ -31,7 +31,7 @@ class Calibration:
     price: Logistic  # a number in a photo, as the selling price of a tag
 
     @classmethod
-    def load(cls, path: Path) -> "Calibration":
+    def load(cls, path: Path) -> Calibration:
         try:
             fields = json.loads(path.read_bytes())
             return cls(fields.pop("name"), **{name: Logistic(**numbers) for name, numbers in fields.items()})

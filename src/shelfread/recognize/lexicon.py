@@ -97,7 +97,7 @@ class Lexicon:
         return Entries([*self.weights.items(), *parts]) if parts else self.entries
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Lexicon":
+    def load(cls, path: str | os.PathLike[str]) -> Lexicon:
         """Reads an entry from each line of a text file or each row of a table; a second column may hold weights."""
         weights = listed(read_table(Path(path)))
         try:

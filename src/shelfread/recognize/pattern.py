@@ -93,7 +93,7 @@ class Pattern:
 
 
 @functools.lru_cache(32)
-def automaton(regex: str) -> "Fsm":
+def automaton(regex: str) -> Fsm:
     import greenery
     from greenery.parse import NoMatch
 

@@ -38,7 +38,8 @@ def find_barcodes(pyramid: Pyramid, tags: np.ndarray, words: Sequence[Word], wor
     i, j, _ = overlaps(grown(boxes, 0, 0.5))
     same = np.array([found[a][0] == found[b][0] for a, b in zip(i, j, strict=True)], bool)
     quads = quads_of(boxes)
-    return [Barcode(*found[index][:2], quads[index]) for index in survivors(boxes[:, HEIGHT], (i[same], j[same]))]
+    kept = survivors(boxes[:, HEIGHT], (i[same], j[same]))
+    return [Barcode(found[index][0], found[index][1], quads[index]) for index in kept]
 
 
 def scanned(pixels: np.ndarray, region: np.ndarray, any_way: bool) -> list[tuple[str, str, np.ndarray]]:

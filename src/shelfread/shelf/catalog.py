@@ -62,7 +62,7 @@ class Catalog:
         return len(self.entries)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], columns: Mapping[str, str] | None = None) -> "Catalog":
+    def load(cls, path: str | os.PathLike[str], columns: Mapping[str, str] | None = None) -> Catalog:
         """Reads CSV, TSV, XLSX or Parquet. `columns` maps a role, such as "name", to a header or a number from 1."""
         entries = read_entries(Path(path), columns or {})
         try:

@@ -26,7 +26,7 @@ class Print:
     keys: np.ndarray  # equal for equal texts
     confidence: np.ndarray
 
-    def __getitem__(self, which: np.ndarray) -> "Print":
+    def __getitem__(self, which: np.ndarray) -> Print:
         return Print(self.boxes[which], self.texts[which], self.keys[which], self.confidence[which])
 
 

@@ -24,7 +24,7 @@ class Slant:
         return (points[..., Y] - self.slope * run) / np.maximum(1 + self.fan * run, 0.3)
 
     @classmethod
-    def fitted(cls, boxes: np.ndarray, neighbours: Pairs) -> "Slant":
+    def fitted(cls, boxes: np.ndarray, neighbours: Pairs) -> Slant:
         """From boxes that stand side by side at one height on their shelf."""
         first, second = boxes[neighbours[0]], boxes[neighbours[1]]
         run, rise = (second - first)[:, :2].T

@@ -55,7 +55,7 @@ class Stream:
             raise ValueError(f"a frame's time must be a number of seconds, not {time}")
         self._time = max(round(float(time), 3), round(self._time + 0.001, 3))
         # A caller's camera may write its next frame into the same array.
-        for keyframe in self._camera.watch(pixels.copy() if pixels is frame else pixels, self._time):
+        for keyframe in self._camera.watch(np.copy(pixels, "C") if pixels is frame else pixels, self._time):
             self._read(keyframe)
         updates, self._updates = self._updates, []
         return updates

@@ -49,7 +49,7 @@ class Classifier:
         )
 
     @classmethod
-    def load(cls, path: Path = EMBEDDED) -> "Classifier":
+    def load(cls, path: Path = EMBEDDED) -> Classifier:
         try:
             with np.load(path, allow_pickle=False) as arrays:
                 return cls(
