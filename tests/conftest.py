@@ -1,6 +1,10 @@
+import json
 import os
+import shutil
+from pathlib import Path
 
 import cv2
+import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
 from making import DATA, save
@@ -47,3 +51,31 @@ def data():
     if not (DATA / "shelves").is_dir():
         pytest.skip(f"no real data in {DATA}")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def material(tmp_path_factory):
+    """The least that training needs."""
+    folder = tmp_path_factory.mktemp("material")
+    (folder / "fonts").mkdir()
+    (folder / "words").mkdir()
+    shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), folder / "fonts")
+    (folder / "fonts/fonts.json").write_text(
+        json.dumps([{"file": "DejaVuSans.ttf", "kind": "sans", "caps_only": False}])
+    )
+    (folder / "words/en.txt").write_text("milk\nbread\nhoney\npasta")
+    (folder / "words/brands.txt").write_text("Solana\nCafé Luna", "utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def two_shelves(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shelves")
+    rows = [json.loads(line) for line in (data / "shelves/labels.jsonl").read_text("utf-8").splitlines()]
+    chosen = [
+        row | {"image": str(data / "shelves" / row["image"])}
+        for row in rows
+        if "belgium-35" in row["image"] or "sku110k-386" in row["image"]
+    ]
+    (folder / "labels.jsonl").write_text("\n".join(map(json.dumps, chosen)))
+    return folder

@@ -1,34 +1,16 @@
 import itertools
-import json
 import random
 import shutil
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
-from making import ROOT, run, save
+from making import ROOT, run
 
 from shelfread import Reader
 
 torch = pytest.importorskip("torch")
 
 from shelfread.training import export, feed, loop, losses, nets  # noqa: E402
-
-
-@pytest.fixture(scope="module")
-def material(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("material")
-    (folder / "fonts").mkdir()
-    (folder / "words").mkdir()
-    shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), folder / "fonts")
-    (folder / "fonts/fonts.json").write_text(
-        json.dumps([{"file": "DejaVuSans.ttf", "kind": "sans", "caps_only": False}])
-    )
-    (folder / "words/en.txt").write_text("milk\nbread\nhoney\npasta")
-    (folder / "words/brands.txt").write_text("Solana\nCafé Luna", "utf-8")
-    save(np.random.default_rng(0).integers(90, 160, (200, 300, 3), np.uint8), folder / "backgrounds/a.jpg")
-    return folder
 
 
 @pytest.mark.parametrize("name", ["detector", "recognizer"])
@@ -43,7 +25,7 @@ def test_the_loss_falls(material, name):
     net, loss_of = (
         (nets.Detector(), losses.detector_loss) if name == "detector" else (nets.Recognizer(), losses.recognizer_loss)
     )
-    batch = loop.drawn({"synthetic": ring}, {"synthetic": 1}, count)
+    batch = loop.drawn([ring], np.ones(1), count)
     steps = loop.optimised(net, loss_of, itertools.repeat(batch, 24), loop.Schedule(1e6, 2e-3, warm_up=2))
     seen = [loss for _, loss in steps]
     assert np.mean(seen[-4:]) < 0.85 * np.mean(seen[:2])
@@ -76,16 +58,9 @@ def test_adapting_writes_a_model_that_reads(shelf_file, tmp_path):
     assert len(Reader(tmp_path / "model").read(shelf_file).products) == 6
 
 
-def test_export_calibrates_on_labelled_shelves(data, tmp_path):
-    rows = [json.loads(line) for line in (data / "shelves/labels.jsonl").read_text("utf-8").splitlines()]
-    chosen = [
-        row | {"image": str(data / "shelves" / row["image"])}
-        for row in rows
-        if "belgium-35" in row["image"] or "sku110k-386" in row["image"]
-    ]
-    (tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, chosen)))
-    run("train", "export", ROOT / "weights", tmp_path, "-o", tmp_path / "model")
+def test_export_calibrates_on_labelled_shelves(two_shelves, tmp_path):
+    run("train", "export", ROOT / "weights", two_shelves, "-o", tmp_path / "model")
     *_, f1, calibration_error = map(
-        float, run("eval", "shelves", tmp_path, "--model", tmp_path / "model").stdout.split()[-2:]
+        float, run("eval", "shelves", two_shelves, "--model", tmp_path / "model").stdout.split()[-2:]
     )
     assert (f1 > 55, calibration_error < 0.08) == (True, True)

@@ -57,9 +57,7 @@ def gather(out: Out) -> None:
 
 @app.command()
 def networks(
-    data: Annotated[
-        Path, typer.Argument(help="Holds fonts/, words/ and backgrounds/, and maybe labelled/ and model-labelled/.")
-    ],
+    data: Annotated[Path, typer.Argument(help="Holds fonts/ and words/, and maybe labelled/ and model-labelled/.")],
     out: Out,
     init: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Checkpoints to go on from.")] = None,
     minutes: Annotated[float, typer.Option(min=0)] = 20,

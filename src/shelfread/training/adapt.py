@@ -20,6 +20,7 @@ from shelfread.media.pictures import load_picture
 from shelfread.media.pyramid import Pyramid
 from shelfread.reader import Reader
 from shelfread.recognize.alphabet import Alphabet, plain
+from shelfread.recognize.crops import CROP_HEIGHT, MARGINS, crop_width
 from shelfread.recognize.ctc import best_path
 from shelfread.training import nets
 from shelfread.training.agreement import label_photos
@@ -30,7 +31,8 @@ from shelfread.training.losses import recognizer_loss
 from shelfread.training.release import release
 from shelfread.training.samples import jittered_crop
 
-RATE, COLUMNS = 2e-4, 6144
+RATE, COLUMNS = 4e-4, 6144
+MISREAD_WEIGHT = 4  # a word that only its copies settled is what there is to learn
 KEPT_CHANGE = 0.5  # of the way from the old weights to the tuned ones: going all the way forgets other print
 HELD_OUT, CHECKED = 6, 1000  # one word in so many, and the most crops that are made of them
 LEAST_WORDS = 30
@@ -64,7 +66,9 @@ def adapted(
     checked = random.choices(held_out, k=min(CHECKED, 10 * len(held_out)))
     checks = [(crop, example.text) for example in checked if (crop := cut(example)) is not None]
     new = copy.deepcopy(old)  # left in evaluation mode, which keeps the statistics of its normalisation
-    for average, _ in optimised(new, recognizer_loss, batches(training), Schedule(seconds, RATE, warm_up=20)):
+    known_already = read_rightly(old, [(as_read(example), example.text) for example in training])
+    drawn = batches(training, np.where(known_already, 1, MISREAD_WEIGHT))
+    for average, _ in optimised(new, recognizer_loss, drawn, Schedule(seconds, RATE, warm_up=20)):
         tuned = average
     with torch.no_grad():
         for own, before in zip(tuned.cpu().parameters(), old.parameters(), strict=True):
@@ -73,7 +77,7 @@ def adapted(
         nets.save(tuned, Path(scratch, "recognizer.pt"))
         shutil.copyfile(init / "detector.pt", Path(scratch, "detector.pt"))
         release(Path(scratch), labelled[:: len(labelled) // 12 + 1], out, fit_confidences=False)
-    return accuracy(old, checks), accuracy(tuned, checks)
+    return 100 * float(read_rightly(old, checks).mean()), 100 * float(read_rightly(tuned, checks).mean())
 
 
 def examples_in(photo: LabelledPhoto) -> list[Example]:
@@ -89,14 +93,19 @@ def examples_in(photo: LabelledPhoto) -> list[Example]:
     return found
 
 
+def as_read(example: Example) -> np.ndarray:
+    frame = grown(np.array(example.box), *MARGINS).tolist()
+    return example.pyramid.cut(frame, crop_width(frame), CROP_HEIGHT)
+
+
 def cut(example: Example) -> np.ndarray | None:
     return jittered_crop(*example, DETAIL if example.box[3] > 14 else 0)
 
 
-def batches(examples: Sequence[Example]) -> Iterator[Batch]:
+def batches(examples: Sequence[Example], emphasis: np.ndarray) -> Iterator[Batch]:
     """A word with many copies is not drawn so much more often."""
     copies = Counter(example.text for example in examples)
-    weights = np.cumsum([copies[example.text] ** -0.5 for example in examples]).tolist()
+    weights = np.cumsum(emphasis * [copies[example.text] ** -0.5 for example in examples]).tolist()
     waiting = defaultdict(list)
     while True:
         example = random.choices(examples, cum_weights=weights)[0]
@@ -108,11 +117,11 @@ def batches(examples: Sequence[Example]) -> Iterator[Batch]:
 
 
 @torch.inference_mode()
-def accuracy(net: nn.Module, checks: Sequence[tuple[np.ndarray, str]]) -> float:
-    alphabet, right = Alphabet(ALPHABET), 0
+def read_rightly(net: nn.Module, checks: Sequence[tuple[np.ndarray, str]]) -> np.ndarray:
+    alphabet, right = Alphabet(ALPHABET), np.zeros(len(checks), bool)
     for alike in members([crop.shape[1] for crop, _ in checks]):
-        crops, texts = zip(*(checks[index] for index in alike), strict=True)
-        logits = net(torch.from_numpy(np.stack(crops)).permute(0, 3, 1, 2).float()).numpy()
-        for own, text in zip(logits, texts, strict=True):
-            right += plain(alphabet.text(best_path(own)[0])) == plain(text)
-    return 100 * right / len(checks)
+        for batch in np.array_split(alike, len(alike) // 32 + 1):
+            crops = torch.from_numpy(np.stack([checks[index][0] for index in batch]))
+            for index, logits in zip(batch, net(crops.permute(0, 3, 1, 2).float()).numpy(), strict=True):
+                right[index] = plain(alphabet.text(best_path(logits)[0])) == plain(checks[index][1])
+    return right

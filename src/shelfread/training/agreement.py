@@ -12,15 +12,17 @@ import numpy as np
 from shelfread.batch.sources import expanded
 from shelfread.evaluate.shelves import LabelledPhoto
 from shelfread.export.files import replacing
-from shelfread.geometry import areas, distinct, overlaps, quads_of
+from shelfread.geometry import HEIGHT, WIDTH, areas, distinct, overlaps, quads_of
 from shelfread.media.pictures import load_picture
 from shelfread.media.pyramid import Pyramid
 from shelfread.options import is_video
 from shelfread.reader import Reader
 from shelfread.recognize.guesses import boxes_of, settled
 
-SURE, AGREED, COPIES = 0.94, 0.8, 3  # a word is a label from the first confidence; from the second with so many copies
+SURE, AGREED, COPIES = 0.94, 0.6, 3  # a word is a label from the first confidence; from the second with so many copies
 CLEAR_CORE = 0.72  # a box that is not read counts as a word from this score, and else is ignored
+PLAIN_HEIGHT, PLAIN_ASPECT = 50, 7  # past these it is ignored too: it is seldom one word
+NO_WORD_HEIGHT = 120  # print so large would have been read: this is a row of packs
 
 
 def label_photos(reader: Reader, arguments: Sequence[str]) -> Iterator[LabelledPhoto]:
@@ -40,10 +42,10 @@ def label_photo(reader: Reader, path: Path) -> LabelledPhoto:
     ]
     others = proposals[uncovered(proposals.boxes, boxes_of(words))]
     others = others[distinct(others.boxes, others.core, 0.2)]
-    texts, legible = (
-        [word.text for word in words] + [""] * len(others.core),
-        np.append(np.ones(len(words), bool), others.core > CLEAR_CORE),
-    )
+    others = others[others.boxes[:, HEIGHT] < NO_WORD_HEIGHT]
+    width, height = others.boxes[:, WIDTH], others.boxes[:, HEIGHT]
+    clear = (others.core > CLEAR_CORE) & (height < PLAIN_HEIGHT) & (width < PLAIN_ASPECT * height)
+    texts, legible = [word.text for word in words] + [""] * len(clear), np.append(np.ones(len(words), bool), clear)
     return LabelledPhoto(path, np.concatenate([boxes_of(words), others.boxes]), texts, legible, [])
 
 

@@ -24,8 +24,10 @@ from shelfread.training.alphabet import CLASS_OF
 from shelfread.training.synthetic import camera
 from shelfread.training.synthetic.phrases import log_uniform
 from shelfread.training.synthetic.scenes import Painter, Scene, Word
+from shelfread.training.synthetic.signs import sign
 
 MAX_TEXT = 48
+SIGNS = 16  # for each synthetic scene
 
 
 def shared(*shape: int) -> np.ndarray:
@@ -84,9 +86,12 @@ class Synthetic:
         centre = (random.uniform(280, 360), random.uniform(280, 360))
         scene = camera.viewed(self.painter.scene(), centre, random.uniform(0.8, 1.15), 1.0)
         scene.image, blur = camera.exposed(scene.image)
-        target = samples.target(scene.words, blur)
+        target = samples.target(scene, blur)
         source.scenes.put(scene.image, target)
-        for crop, text in samples.crops(scene, blur, target[..., 0]):
+        signs = (samples.crops(*sign(self.painter), tight=0.3) for _ in range(SIGNS))
+        for crop, text in itertools.chain(
+            samples.crops(scene, blur), samples.blank_crops(scene, target[..., 0]), *signs
+        ):
             source.add_word(crop, text)
 
 
@@ -99,7 +104,7 @@ class Photographs:
             for path in sorted(folder.glob("scenes/*/labels.jsonl"))
         ]
         self.words = [
-            (images, samples.box_of(word.points), word.text, True)
+            (images, word.box, word.text, True)
             for scenes in self.sets
             for images, words in scenes
             for word in words
@@ -113,7 +118,7 @@ class Photographs:
         self.words = [word for word in self.words if min(word[1][2:4]) > 5]
 
     def produce(self, source: Source) -> None:
-        for images, box, text, loose in random.choices(self.words, k=24):
+        for images, box, text, loose in random.choices(self.words, k=48):
             source.add_word(samples.jittered_crop(images, box, text, box[3] * 0.75, loose), text)
         if not self.sets:
             return
@@ -121,7 +126,7 @@ class Photographs:
         height, width = images.height, images.width
         centre, scale = (width * random.uniform(0.15, 0.85), height * random.uniform(0.15, 0.85)), log_uniform(0.5, 1.5)
         if (legible := [word for word in words if word.text is not None]) and random.random() < 0.75:
-            box = samples.box_of(random.choice(legible).points)
+            box = random.choice(legible).box
             scale = float(np.clip(log_uniform(9, 70) / max(box[3], 1), 0.25, 2))
             centre = (box[0] + random.uniform(-150, 150) / scale, box[1] + random.uniform(-200, 200) / scale)
         scale = max(scale, min(430 / max(width, height), 2))
@@ -134,7 +139,9 @@ class Photographs:
         small = Scene(images.levels[level], [Word(word.text, word.points / 2**level) for word in words])
         scene = camera.viewed(small, (centre[0] / 2**level, centre[1] / 2**level), scale * 2**level, 0.6)
         scene.image, blur = camera.exposed(scene.image) if random.random() < 0.5 else (scene.image, 0.5)
-        source.scenes.put(scene.image, samples.target(scene.words, blur))
+        source.scenes.put(scene.image, target := samples.target(scene, blur))
+        for crop, text in samples.blank_crops(scene, target[..., 0]) if random.random() < 0.3 else ():
+            source.add_word(crop, text)
 
 
 def produce_forever(producer: Synthetic | Photographs, source: Source, seed: int, pause: float) -> None:

@@ -23,14 +23,15 @@ from shelfread.options import Net
 from shelfread.training import feed, nets
 from shelfread.training.losses import DEVICE, detector_loss, recognizer_loss
 from shelfread.training.muon import Muon
+from shelfread.training.samples import WIDTH_SHARE
 from shelfread.workers import usable_cpus
 
 Batch = tuple[Tensor, Tensor]
 ON_GPU = DEVICE == "cuda"
 SCENES, COLUMNS = (40, 147_456) if ON_GPU else (5, 12_288)  # in a batch of each network
-SCENE_SHARE = {"synthetic": 0.6, "labelled": 0.17, "model-labelled": 0.27}
+SCENE_SHARE = {"synthetic": 0.5, "labelled": 0.18, "model-labelled": 0.32}
 # A short run sees each real word only a few times, so it can take more of them.
-WORD_SHARE = dict(zip(SCENE_SHARE, (0.8, 0.11, 0.09) if ON_GPU else (0.62, 0.17, 0.21), strict=True))
+WORD_SHARE = dict(zip(SCENE_SHARE, (0.72, 0.17, 0.11) if ON_GPU else (0.62, 0.17, 0.21), strict=True))
 DETECTOR_RATE = 1.0 if ON_GPU else 0.55  # its batches are small on a CPU
 REPORT_EVERY = 60  # seconds
 
@@ -74,16 +75,28 @@ def optimised(
             return
 
 
-def drawn(rings: dict[str, feed.Ring], shares: dict[str, float], count: int) -> Batch:
-    rings = {name: ring for name, ring in rings.items() if len(ring) > 8 or name == "synthetic"}
-    weights = np.array([shares[name] for name in rings])
-    parts = zip(rings.values(), np.random.multinomial(count, weights / weights.sum()), strict=True)
-    slots = [(ring, np.random.randint(len(ring), size=part)) for ring, part in parts]
+def drawn(rings: Sequence[feed.Ring], weights: np.ndarray, count: int) -> Batch:
     images, labels = (
-        np.concatenate([ring.images[own] for ring, own in slots]),
-        np.concatenate([ring.labels[own] for ring, own in slots]),
+        torch.empty(count, *part.shape[1:], dtype=torch.uint8, pin_memory=ON_GPU)
+        for part in (rings[0].images, rings[0].labels)
     )
-    return torch.from_numpy(images), torch.from_numpy(labels)
+    edges = [0, *np.random.multinomial(count, weights / weights.sum()).cumsum().tolist()]
+    for ring, (start, end) in zip(rings, itertools.pairwise(edges), strict=True):
+        slots = np.random.randint(max(len(ring), 1), size=end - start)
+        for part, out in ((ring.images, images), (ring.labels, labels)):
+            part.take(slots, 0, out.numpy()[start:end], "clip")  # clipping spares a second copy
+    return images, labels
+
+
+def batch_for(name: Net, sources: dict[str, feed.Source]) -> Batch:
+    if name is Net.DETECTOR:
+        shares = [SCENE_SHARE[origin] * (len(source.scenes) > 8) for origin, source in sources.items()]
+        return drawn([source.scenes for source in sources.values()], np.array(shares), SCENES)
+    # Each origin keeps its own mix of widths, so that its few long words are not learnt by heart.
+    columns = np.array([[ring.written.value * w for w, ring in source.words.items()] for source in sources.values()])
+    weights = columns / (columns.sum(1, keepdims=True) + 1) * [[WORD_SHARE[origin]] for origin in sources]
+    ((index, width),) = random.choices(list(enumerate(WIDTH_SHARE)), weights.sum(0))
+    return drawn([source.words[width] for source in sources.values()], weights[:, index], COLUMNS // width)
 
 
 def batches_for(name: Net, sources: dict[str, feed.Source]) -> Iterator[Batch]:
@@ -91,14 +104,8 @@ def batches_for(name: Net, sources: dict[str, feed.Source]) -> Iterator[Batch]:
     ready: queue.Queue[Batch] = queue.Queue(4)
 
     def fill() -> None:
-        while name is Net.DETECTOR:
-            ready.put(drawn({key: source.scenes for key, source in sources.items()}, SCENE_SHARE, SCENES))
         while True:
-            made = {width: ring.written.value * width for width, ring in sources["synthetic"].words.items()}
-            width = random.choices(list(made), list(made.values()))[0]
-            ready.put(
-                drawn({key: source.words[width] for key, source in sources.items()}, WORD_SHARE, COLUMNS // width)
-            )
+            ready.put(batch_for(name, sources))
 
     threading.Thread(target=fill, daemon=True).start()
     return (ready.get(timeout=120) for _ in itertools.count())
@@ -122,7 +129,7 @@ def train_one(name: Net, net: nn.Module, sources: dict[str, feed.Source], schedu
 
 
 def train(data: Path, out: Path, names: Sequence[Net], schedule: Schedule, init: Path | None, gigabytes: float) -> None:
-    for needed in ("fonts/fonts.json", "words/brands.txt", "backgrounds"):
+    for needed in ("fonts/fonts.json", "words/brands.txt"):
         if not (data / needed).exists():
             raise ShelfreadError(f"{data / needed}: the training data must have this")
     cv2.setNumThreads(0)

@@ -2,7 +2,6 @@
 
 import pickle
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 import torch.nn.functional as F
@@ -11,8 +10,6 @@ from torch import Tensor, nn
 from shelfread.errors import ShelfreadError
 from shelfread.export.files import replacing
 from shelfread.training.alphabet import ALPHABET
-
-Net = TypeVar("Net", bound=nn.Module)
 
 
 def conv(cin: int, cout: int, stride: int | tuple[int, int] = 1, size: int = 3, relu: bool = True) -> nn.Sequential:
@@ -116,7 +113,7 @@ def standardised(crop: Tensor) -> Tensor:
     return centred / (centred.square().mean((1, 2, 3), keepdim=True).sqrt() + 4)
 
 
-def load(net: Net, path: Path) -> Net:
+def load[Net: nn.Module](net: Net, path: Path) -> Net:
     try:
         net.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from shelfread.geometry import Box, corners, enclosing, grown
+from shelfread.geometry import ANGLE, HEIGHT, WIDTH, Box, as_boxes, corners, enclosing, grown
 from shelfread.media.pyramid import Pyramid
 from shelfread.recognize.crops import CROP_HEIGHT, MARGINS, crop_width
 from shelfread.recognize.sightings import SIGNS
@@ -17,7 +17,7 @@ from shelfread.training.synthetic.phrases import log_uniform
 from shelfread.training.synthetic.scenes import Scene, Word
 
 BACKGROUND, RIM, CORE, IGNORED = range(4)
-WIDTH_SHARE = {32: 0.07, 48: 0.09, 64: 0.16, 96: 0.27, 128: 0.22, 192: 0.13, 256: 0.04, 384: 0.02}  # of the crops
+WIDTH_SHARE = {32: 0.05, 48: 0.09, 64: 0.17, 96: 0.23, 128: 0.2, 192: 0.14, 256: 0.08, 384: 0.04}  # of the crops
 STRETCH = 1.15  # so that condensed letters get enough steps
 
 
@@ -29,43 +29,32 @@ def is_word(text: str) -> bool:
     return any(character.isalnum() or character in SIGNS for character in text)
 
 
-def core_of(box: Box) -> Box:
-    """The middle of a word, which the detector marks so that neighbours stay apart."""
-    x, y, width, height, angle = box
-    return x, y, max(width - 0.5 * height, 0.4 * width), 0.5 * height, angle
+def cores_of(boxes: np.ndarray) -> np.ndarray:
+    """The middle of each word, which the detector marks so that neighbours stay apart."""
+    x, y, width, height, angle = boxes.T
+    return np.column_stack([x, y, np.maximum(width - 0.5 * height, 0.4 * width), 0.5 * height, angle])
 
 
-def box_of(points: np.ndarray) -> Box:
-    dx, dy = (points[1] - points[0]).tolist()
-    return enclosing(points[2:], math.atan2(dy, dx))
+def inside(boxes: np.ndarray, image: np.ndarray, slack: float) -> np.ndarray:
+    quads, reach = corners(boxes), slack * boxes[:, HEIGHT, None, None]
+    return ((quads > -reach) & (quads < np.add(image.shape[1::-1], reach))).all((1, 2))
 
 
-def inside(box: Box, slack: float) -> bool:
-    quad = corners(np.array(box))
-    return bool(quad.min() > -slack * box[3] and quad.max() < SIZE + slack * box[3])
-
-
-def target(words: list[Word], blur: float) -> np.ndarray:
+def target(scene: Scene, blur: float) -> np.ndarray:
     """At stride 2: the role of each cell, 24 * log2 of its word's height, and its word's angle in 256ths of a turn."""
-    image = np.zeros((SIZE // 2, SIZE // 2, 3), np.uint8)
-    layers: dict[int, list] = {IGNORED: [], RIM: [], CORE: []}
-    for word in words:
-        box = box_of(word.points)
-        if (
-            word.text is None
-            or box[3] < max(6.5, 5 * blur)
-            or not inside(box, 0.5)
-            or not is_word(word.text or "unread")
-        ):
-            layers[IGNORED].append((box, 0, 0))
-            continue
-        codes = min(255, round(24 * math.log2(box[3]))), round(box[4] / math.tau * 256) % 256
-        layers[RIM].append((grown(np.array(box), *MARGINS), *codes))
-        layers[CORE].append((core_of(box), *codes))
-    for role, entries in layers.items():
-        for box, height, angle in entries:
-            quad = (corners(np.array(box)).clip(-4000, 4000) / 2 - 0.5) * 16
-            cv2.fillConvexPoly(image, quad.round().astype(np.int32), (role, height, angle), shift=4)
+    image, boxes = np.zeros((SIZE // 2, SIZE // 2, 3), np.uint8), as_boxes(word.box for word in scene.words)
+    legible = np.array([word.text is not None and is_word(word.text or "unread") for word in scene.words], bool)
+    legible &= (boxes[:, HEIGHT] >= max(6.5, 5 * blur)) & inside(boxes, scene.image, 0.5)
+    words = boxes[legible]
+    for role, layer, own in (
+        (IGNORED, boxes[~legible], boxes[~legible]),
+        (RIM, grown(words, *MARGINS), words),
+        (CORE, cores_of(words), words),
+    ):
+        quads = ((corners(layer).clip(-4000, 4000) / 2 - 0.5) * 16).round().astype(np.int32)
+        heights, angles = 24 * np.log2(own[:, HEIGHT].clip(1, 1500)), own[:, ANGLE] / math.tau * 256
+        for quad, height, angle in zip(quads, heights.tolist(), angles.tolist(), strict=True):
+            cv2.fillConvexPoly(image, quad, (role, round(height), round(angle) % 256), shift=4)
     return image
 
 
@@ -79,7 +68,7 @@ def jittered_crop(images: Pyramid, box: Box, text: str, detail: float, loose: bo
     width, height = width + left + right, height + top + bottom
     angle += random.gauss(0, min(0.09, 0.13 * height / width))
     steps = len(text) + sum(a == b for a, b in itertools.pairwise(text))
-    wanted = batch_width(width / height * log_uniform(0.8, 1.25))
+    wanted = batch_width(width / height * log_uniform(0.7, 1.3))
     columns = next((w for w in WIDTH_SHARE if w >= wanted and w // 4 > steps), None)
     if columns is None:
         return None
@@ -87,26 +76,36 @@ def jittered_crop(images: Pyramid, box: Box, text: str, detail: float, loose: bo
     return worn(images.cut(box, columns, CROP_HEIGHT, random.gauss(0, 0.08)), detail)
 
 
-def crops(scene: Scene, blur: float, roles: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
-    images = Pyramid(scene.image)
+def crops(scene: Scene, blur: float, tight: float = 0.0) -> Iterator[tuple[np.ndarray, str]]:
+    """`tight` is the share that is cut as people cut words: closely, and often upright however the word leans."""
+    images, grain = Pyramid(scene.image), max(blur, 0.9)
+    whole = inside(as_boxes(word.box for word in scene.words), scene.image, 0.05).tolist()
     for index, word in enumerate(scene.words):
-        if not word.text:
+        if not word.text or not whole[index] or word.box[HEIGHT] < 7 * grain:
             continue
-        text, points = word.text, word.points
-        box = box_of(points)
-        joining = 0.7 if box[3] < 20 else 0.35  # a detector leaves words joined, small print above all
-        while scene.words[index].follows and box[2] < 7.5 * box[3] and random.random() < joining:
+        text, loose = word.text, random.random() > tight
+        joining = 0.6 if word.box[HEIGHT] < 20 else 0.35  # a detector leaves words joined, small print above all
+        while loose and word.follows and whole[index - 1] and word.box[WIDTH] < 7.5 * word.box[HEIGHT]:
+            if random.random() > joining:
+                break
             before = scene.words[index := index - 1]
-            text, points = f"{before.text} {text}", np.vstack([before.points[:1], points[1:], before.points[2:]])
-            box = box_of(points)
-        detail = box[3] / max(blur, 0.9)
-        legible = detail > 8 and box[2] / len(text) / max(blur, 0.9) > 3.3 and is_word(text)
-        if legible and random.random() < (detail / 16) ** 1.5 and inside(box, 0.05):
-            for _ in range((2 if detail > 28 else 1) + (text[-2:-1].isdigit() and ("." in text or "," in text))):
-                crop = jittered_crop(images, box, text, detail)
-                if crop is not None and cv2.meanStdDev(cv2.blur(crop, (3, 3)))[1].max() > 11:
-                    yield crop, text
-    for _ in range(2):  # places without text, which must read as nothing
+            text = f"{before.text} {text}"
+            word = Word(text, np.vstack([before.points[:1], word.points[1:], before.points[2:]]), before.follows)
+        box, detail = word.box, word.box[HEIGHT] / grain
+        legible = detail > 8 and box[WIDTH] / len(text) / grain > 3 and is_word(text)
+        if legible and random.random() < (detail / 14) ** 1.5:
+            if not loose and random.random() < 0.5:
+                lean = random.gauss(0, min(0.3, 0.6 * box[HEIGHT] / box[WIDTH]))
+                box = enclosing(word.points[2:], box[ANGLE] + lean)
+            crop = jittered_crop(images, box, text, detail, loose)
+            if crop is not None and cv2.meanStdDev(cv2.blur(crop, (3, 3)))[1].max() > 8:
+                yield crop, text
+
+
+def blank_crops(scene: Scene, roles: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
+    """Places without text, which must read as nothing."""
+    images = Pyramid(scene.image)
+    for _ in range(3):
         height = log_uniform(10, 70)
         x, y, width = random.uniform(40, SIZE - 40), random.uniform(40, SIZE - 40), height * log_uniform(0.8, 5)
         x0, x1, y0, y1 = (max(0, int(v / 2)) for v in (x - width / 2, x + width / 2, y - height / 2, y + height / 2))

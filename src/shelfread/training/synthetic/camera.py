@@ -69,42 +69,37 @@ def streak(length: float) -> np.ndarray:
     return kernel.astype(np.float32) / kernel.sum()
 
 
-def exposed(image: np.ndarray) -> tuple[np.ndarray, float]:
+def glare(width: int, height: int) -> np.ndarray:
+    spots = np.zeros((height // 4, width // 4, 3), np.uint8)
+    for _ in range(random.randint(1, 2 + 12 * width * height // SIZE**2)):
+        spot = random.randrange(width // 4), random.randrange(height // 4)
+        axes, angle = (random.randint(1, 22), random.randint(0, 2)), random.choice((90, random.uniform(0, 180)))
+        cv2.ellipse(spots, spot, axes, angle, 0, 360, (random.randint(30, 170),) * 3, -1)
+    return cv2.resize(cv2.blur(spots, (random.choice((1, 3, 5)),) * 2), (width, height))
+
+
+def exposed(image: np.ndarray, most_blur: float = 1.7) -> tuple[np.ndarray, float]:
     """Light, glare, blur, noise and compression. Returns the picture and its blur in pixels."""
-    cells = random.choice((2, 3, 6))
+    (height, width), cells = image.shape[:2], random.choice((2, 3, 6))
     light = np.random.uniform(random.uniform(100, 200), 220, (cells, cells, 1)) * np.random.uniform(0.88, 1.08, 3)
-    image = cv2.multiply(image, cv2.resize(light.astype(np.uint8), (SIZE, SIZE)), scale=1 / 195)
+    image = cv2.multiply(image, cv2.resize(light.astype(np.uint8), (width, height)), scale=1 / 195)
     if random.random() < 0.35:
-        glare = np.zeros((SIZE // 4, SIZE // 4, 3), np.uint8)
-        for _ in range(random.randint(1, 14)):
-            spot, axes = (
-                (random.randrange(SIZE // 4), random.randrange(SIZE // 4)),
-                (random.randint(1, 22), random.randint(0, 2)),
-            )
-            cv2.ellipse(
-                glare,
-                spot,
-                axes,
-                random.choice((90, random.uniform(0, 180))),
-                0,
-                360,
-                (random.randint(30, 170),) * 3,
-                -1,
-            )
-        image = cv2.add(image, cv2.resize(cv2.blur(glare, (random.choice((1, 3, 5)),) * 2), (SIZE, SIZE)))
+        image = cv2.add(image, glare(width, height))
     if random.random() < 0.3:
         haze = random.uniform(0.55, 1)
         image = cv2.convertScaleAbs(image, alpha=haze, beta=random.uniform(0, 200) * (1 - haze))
     roll, blur = random.random(), 0.5
     if roll < 0.5:
-        sigma = log_uniform(0.45, 1.7)
+        sigma = log_uniform(0.45, most_blur)
         image, blur = cv2.GaussianBlur(image, (0, 0), sigma), math.hypot(0.5, sigma)
     elif roll < 0.65:
-        length = random.uniform(1.5, 6)
+        length = random.uniform(1.5, 3.5 * most_blur)
         image, blur = cv2.filter2D(image, -1, streak(length)), math.hypot(0.6, length / 3.2)
     if random.random() < 0.7:
-        x, y = random.randrange(SIZE), random.randrange(SIZE)
-        image = cv2.addWeighted(image, 1, NOISE[y : y + SIZE, x : x + SIZE], log_uniform(0.06, 0.6), 0, dtype=cv2.CV_8U)
+        x, y = random.randrange(len(NOISE) - width), random.randrange(len(NOISE) - height)
+        image = cv2.addWeighted(
+            image, 1, NOISE[y : y + height, x : x + width], log_uniform(0.06, 0.6), 0, dtype=cv2.CV_8U
+        )
     if random.random() < 0.3:
         amount = random.uniform(0.4, 1.5)
         image = cv2.addWeighted(image, 1 + amount, cv2.blur(image, (random.choice((3, 5)),) * 2), -amount, 0)
@@ -114,10 +109,10 @@ def exposed(image: np.ndarray) -> tuple[np.ndarray, float]:
 def worn(crop: np.ndarray, detail: float) -> np.ndarray:
     """Takes a crisp crop down toward the least resolution at which it can still be read."""
     width = crop.shape[1]
-    if detail > 22 and random.random() < 0.42:
+    if detail > 22 and random.random() < 0.36:
         if random.random() < 0.25:
             return cv2.filter2D(crop, -1, streak(random.uniform(2.5, 7.5)))
-        factor = random.uniform(0.27, 0.6)
+        factor = random.uniform(0.3, 0.62)
         small = cv2.resize(
             cv2.GaussianBlur(crop, (0, 0), random.uniform(0.25, 0.5) / factor),
             (max(4, int(width * factor)), int(32 * factor)),

@@ -22,7 +22,7 @@ class Glyph:
     top: float
     advance: float
 
-    def scaled(self, factor: float) -> "Glyph":
+    def scaled(self, factor: float) -> Glyph:
         size = (max(1, round(self.bitmap.shape[1] * factor)), max(1, round(self.bitmap.shape[0] * factor)))
         bitmap = cv2.resize(self.bitmap, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR)
         return Glyph(bitmap, self.left * factor, self.top * factor, self.advance * factor)

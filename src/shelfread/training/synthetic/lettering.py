@@ -11,7 +11,7 @@ from shelfread.training.alphabet import CLASS_OF
 from shelfread.training.synthetic.fonts import EM, Font
 from shelfread.training.synthetic.phrases import RAISED, log_uniform
 
-UNREAD = "®™"  # drawn, but no part of the label or the box
+UNREAD = "®™℮"  # drawn, but no part of the label or the box
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Line:
     texts: list[str]
     points: list[np.ndarray]  # per word: the two ends of its baseline, then the corners of its glyphs
 
-    def transformed(self, mask: np.ndarray, move: Callable[[np.ndarray], np.ndarray]) -> "Line":
+    def transformed(self, mask: np.ndarray, move: Callable[[np.ndarray], np.ndarray]) -> Line:
         return Line(mask, self.texts, [move(points) for points in self.points])
 
 
@@ -33,9 +33,10 @@ def set_line(font: Font, words: list[str]) -> Line | None:
     bounce = EM * 0.05 * (random.random() < 0.05)
     initial = random.uniform(1.15, 1.5) if random.random() < 0.06 else 1.0
     raised_scale, raised_top = random.uniform(0.4, 0.72), random.random() < 0.8
-    small_currency, small_percent, stacked = (random.random() < chance for chance in (0.6, 0.2, 0.8))
+    small_currency, small_percent, stacked = (random.random() < chance for chance in (0.6, 0.35, 0.8))
     if stacked and RAISED in words[0] and words[0].endswith("€"):
         raised_scale, raised_top = random.uniform(0.42, 0.62), random.random() < 0.5
+    small_capitals = font.kind != "script" and random.random() < 0.03
     placed, texts, points, x = [], [], [], 0.0
     for word in words:
         if font.caps_only or (font.kind == "script" and word.isupper() and random.random() < 0.85):
@@ -67,6 +68,8 @@ def set_line(font: Font, words: list[str]) -> Line | None:
                 glyph, lift = glyph.scaled(factor), 0.7 * EM * (1 - factor) * raised_top
             elif not text and initial > 1 and char.isupper():
                 glyph = glyph.scaled(initial)
+            elif text and small_capitals and char.isupper():
+                glyph = glyph.scaled(0.78)
             if text and (text[-1] in "TVWYPFL" or char in "TVWY") and char not in "HIlhbkMNBDERUi":
                 x -= EM * random.uniform(0, 0.07)  # stands in for kerning
             left, top = round(x + glyph.left), round(glyph.top - lift)
@@ -122,6 +125,25 @@ def bent(line: Line, sag: float, wrap: float) -> Line:
         return np.stack([(u + 1) * half, points[:, 1] + top + sag * u**2], 1).astype(np.float32)
 
     return line.transformed(mask, move)
+
+
+def arched(line: Line, curvature: float) -> Line:
+    """Sets the line round a circle, as on a seal or a lid. The curvature is in radians a pixel; above 0 it frowns."""
+    height, width = line.mask.shape
+    radius = np.sign(curvature) * max(1 / abs(curvature), width / 2.6, height)
+
+    def move(points: np.ndarray) -> np.ndarray:
+        angle, reach = (points[:, 0] - width / 2) / radius, radius + height / 2 - points[:, 1]
+        return np.stack([reach * np.sin(angle), -reach * np.cos(angle)], 1).astype(np.float32)
+
+    outline = move(np.array([(x, y) for x in np.linspace(0, width, 9) for y in (0, height)]))
+    low, high = outline.min(0), outline.max(0)
+    x, y = np.meshgrid(*(np.arange(a, b, dtype=np.float32) for a, b in zip(low, high, strict=True)))
+    sign = np.sign(radius)
+    map_x = np.arctan2(sign * x, -sign * y) * radius + width / 2
+    map_y = radius + height / 2 - sign * np.hypot(x, y)
+    mask = cv2.remap(line.mask, map_x.astype(np.float32), map_y.astype(np.float32), cv2.INTER_LINEAR)
+    return line.transformed(mask, lambda points: move(points) - low)
 
 
 def slanted(line: Line, shear: float, angle: float, rise: float) -> Line:

@@ -8,7 +8,6 @@ import numpy as np
 
 from shelfread.training.synthetic.phrases import log_uniform
 
-LUMA = np.array([0.299, 0.587, 0.114])
 Colour = tuple[int, ...]
 
 
@@ -22,16 +21,18 @@ def colour() -> Colour:
     return tuple(int(255 * channel) for channel in rgb)
 
 
+def luma(red: float, green: float, blue: float) -> float:
+    return 0.299 * red + 0.587 * green + 0.114 * blue
+
+
 def contrasting(ground: Colour | np.ndarray, least: float) -> Colour:
-    level = float(LUMA @ ground[:3])
+    red, green, blue = map(float, ground)
     for _ in range(12):
         choice = colour()
-        if (
-            abs(float(LUMA @ choice) - level) + 0.12 * sum(abs(a - b) for a, b in zip(choice, ground, strict=True))
-            > least
-        ):
+        r, g, b = choice[0] - red, choice[1] - green, choice[2] - blue
+        if abs(luma(r, g, b)) + 0.12 * (abs(r) + abs(g) + abs(b)) > least:
             return choice
-    return (10, 10, 10) if level > 127 else (245, 245, 245)
+    return (10, 10, 10) if luma(red, green, blue) > 127 else (245, 245, 245)
 
 
 def near(base: Colour, spread: int) -> Colour:
@@ -57,6 +58,17 @@ def grown(mask: np.ndarray, radius: int) -> np.ndarray:
 
 def shifted(mask: np.ndarray, dx: float, dy: float) -> np.ndarray:
     return cv2.warpAffine(mask, np.array([[1, 0, dx], [0, 1, dy]], np.float32), mask.shape[::-1])
+
+
+def dotted(mask: np.ndarray, pitch: int) -> np.ndarray:
+    """As on e-ink, or with gaps between the dots, as from a dot-matrix printer."""
+    dots = cv2.resize(mask, None, fx=1 / pitch, fy=1 / pitch, interpolation=cv2.INTER_AREA)
+    dots = cv2.resize(
+        (dots > 0.35 * dots.max()).astype(np.uint8) * 255, mask.shape[::-1], interpolation=cv2.INTER_NEAREST
+    )
+    if pitch > 2 and random.random() < 0.5:
+        dots[::pitch], dots[:, ::pitch] = 0, 0
+    return dots
 
 
 def barcode(image: np.ndarray, x: int, y: int, width: int, height: int) -> None:

@@ -11,7 +11,7 @@ UNITS = "g g g kg ml ml mL L l cl oz OZ lb LB mg % % % x ct pk Stk. gr kcal cm m
 TRAILING = ",,,,....::!!?;*-)'\"/+"
 WRAPS = ["()", '""', "[]", "''", "--", "**"]
 MIXED_CASE: tuple[Callable[[str], str], ...] = str.lower, str.lower, str.capitalize, str, str.upper
-LANGUAGE_WEIGHTS = {"en": 12, "de": 3, "fr": 3, "it": 3}
+LANGUAGE_WEIGHTS = {"en": 20, "de": 3, "fr": 3, "it": 3}
 RAISED = "\x01"  # in a price, the characters after this mark are printed small and high
 
 
@@ -48,6 +48,15 @@ def price() -> str:
     return random.choice(("", "", "", "", "", "$", "$", "€", "£")) + amount if roll < 0.72 else amount + "€"
 
 
+def contents() -> list[str]:
+    """How much a pack holds, as the law has it printed."""
+    metric, imperial = random.choice(("g", "g", "kg", "ml", "L")), random.choice(("oz", "oz", "fl oz", "lb"))
+    amount = random.choice(
+        (f"{number()} {imperial} ({number()}{random.choice(('', ' '))}{metric})", f"{number()} {metric}℮")
+    )
+    return f"{random.choice(('net wt', 'net wt.', 'net', 'netto', 'peso neto', 'poids net', ''))} {amount}".split()
+
+
 class Phrases:
     def __init__(self, folder: Path) -> None:
         lists = {path.stem: path.read_text("utf-8").splitlines() for path in sorted(folder.glob("*.txt"))}
@@ -56,14 +65,16 @@ class Phrases:
 
     def word(self, language: list[str]) -> str:
         roll = random.random()
-        if roll < 0.66:
-            return language[int(len(language) * random.random() ** 2.2)]
-        if roll < 0.78:  # invented brand
+        if roll < 0.06:  # the short words that join others
+            return random.choice(language[:60])
+        if roll < 0.73:
+            return language[int(len(language) * random.random() ** 2.5)]
+        if roll < 0.8:  # invented brand
             a, b = random.choice(language), random.choice(random.choice(self.languages))
             return a[: random.randint(1, 5)] + b[-random.randint(2, 6) :]
-        if roll < 0.82:
+        if roll < 0.83:
             return "".join(random.choices(string.ascii_lowercase, k=random.randint(1, 8)))
-        if roll < 0.84:
+        if roll < 0.85:
             return (
                 random.choice(language)
                 + random.choice(("-", "-", "/", "&", "'", ".", "", ""))
@@ -75,6 +86,7 @@ class Phrases:
         makers: tuple[tuple[int, Callable[[], str]], ...] = (
             (24, lambda: number() + random.choice(UNITS)),
             (18, number),
+            (5, lambda: random.choice(("100", "100", "0", "50", number())) + "%"),
             (12, lambda: price().replace(RAISED, "")),
             (9, lambda: digits(random.randint(3, 13))),
             (
@@ -106,7 +118,7 @@ class Phrases:
         return random.choices([maker for _, maker in makers], [weight for weight, _ in makers])[0]()
 
     def line(self, count: int) -> list[str]:
-        if random.random() < 0.14:
+        if random.random() < 0.18:
             words = random.choice(self.brands).split()
             words = words[random.randrange(max(1, len(words) - count + 1)) :][:count]
         else:
@@ -115,6 +127,8 @@ class Phrases:
             if count > 1 and random.random() < 0.14:  # a quantity, with a space before its unit
                 place = random.randrange(count - 1)
                 words[place : place + 2] = number(), random.choice(UNITS)
+            elif count > 2 and random.random() < 0.06:
+                words = contents()[:count]
         case = random.choices((str.upper, str.capitalize, str.lower, None), (42, 30, 16, 12))[0]
         return [self.decorate(word[:22], case) for word in words]
 

@@ -1,13 +1,17 @@
 """Paints synthetic scenes: packs on shelves, price tags, signs on photographs."""
 
+import functools
+import math
 import random
+from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from shelfread.media.pictures import load_picture
+from shelfread.geometry import Box, enclosing
+from shelfread.training.synthetic.backgrounds import background
 from shelfread.training.synthetic.fonts import Fonts
 from shelfread.training.synthetic.lettering import Line, set_line, styled
 from shelfread.training.synthetic.paint import (
@@ -16,6 +20,7 @@ from shelfread.training.synthetic.paint import (
     blend,
     colour,
     contrasting,
+    dotted,
     grown,
     near,
     ornament,
@@ -25,6 +30,7 @@ from shelfread.training.synthetic.paint import (
 from shelfread.training.synthetic.phrases import Phrases, log_uniform, price
 
 CANVAS = 640
+BACKGROUNDS, FRESH_BACKGROUND = 300, 0.002  # how many are kept, and the chance that a use makes a new one
 
 
 @dataclass
@@ -32,6 +38,11 @@ class Word:
     text: str | None  # None marks a region to ignore, and "" a word whose text is not known
     points: np.ndarray  # two points along the reading direction, then points that outline the word
     follows: bool = False  # on the same line as the word before it
+
+    @functools.cached_property
+    def box(self) -> Box:
+        dx, dy = (self.points[1] - self.points[0]).tolist()
+        return enclosing(self.points[2:], math.atan2(dy, dx))
 
 
 @dataclass
@@ -43,9 +54,11 @@ class Scene:
 class Painter:
     def __init__(self, folder: Path) -> None:
         self.fonts, self.phrases = Fonts(folder / "fonts"), Phrases(folder / "words")
-        self.photos = [load_picture(path).pixels for path in sorted((folder / "backgrounds").glob("*.jpg"))]
+        self.photos: deque[np.ndarray] = deque(maxlen=BACKGROUNDS)
 
     def photo(self, width: int, height: int) -> np.ndarray:
+        if not self.photos or random.random() < max(FRESH_BACKGROUND, len(self.photos) ** -1.0):
+            self.photos.append(background())
         source = random.choice(self.photos)
         scale = min(source.shape[1] / width, source.shape[0] / height) * random.uniform(0.45, 1)
         w, h = max(2, int(width * scale)), max(2, int(height * scale))
@@ -92,17 +105,18 @@ class Painter:
             ground = np.multiply(ground, 1 - share) + np.multiply(plate, share)
         if fancy and random.random() < 0.17:
             dx, dy, shade = size * random.uniform(-0.06, 0.11), size * random.uniform(0, 0.11), near((40, 40, 40), 30)
-            if random.random() < 0.5:
+            if random.random() < 0.4:
                 blend(view, shade, cv2.blur(shifted(mask, dx, dy), (int(size * 0.1) + 1,) * 2))
             else:
-                blend(view, colour(), np.maximum(shifted(mask, dx, dy), shifted(mask, dx / 2, dy / 2)))
+                side = random.choice((colour(), shade))
+                blend(view, side, np.maximum(shifted(mask, dx, dy), shifted(mask, dx / 2, dy / 2)))
         if outline:
             radius, edge = max(1, int(size * random.uniform(0.03, 0.14))), colour()
             if random.random() < 0.25:
                 blend(view, contrasting(edge, 70), grown(mask, radius + max(2, int(size * 0.07))))
             blend(view, edge, grown(mask, radius))
             ground = edge
-        ink = contrasting(ground, random.choice((65, 95, 120, 150)) + (0 if outline else min(busy, 28)))
+        ink = contrasting(ground, random.choice((45, 65, 95, 120, 150, 150)) + (0 if outline else min(busy, 28)))
         paint: Colour | np.ndarray = ink
         roll = random.random() if fancy else 1
         if roll < 0.12:
@@ -111,10 +125,12 @@ class Painter:
             paint = wash([contrasting(ground, 80) for _ in range(7)], 1, columns, rows)
         elif roll < 0.2:
             paint = cv2.addWeighted(wash([ink], 1, columns, rows), 0.65, self.photo(columns, rows), 0.35, 0)
-        elif roll < 0.215 and size > 24:  # dot matrix
-            pitch = max(3, int(size / random.randint(7, 10)))
-            mask = cv2.dilate(mask, np.ones((2, 2), np.uint8))
-            mask[::pitch], mask[:, ::pitch] = 0, 0
+        elif roll < 0.23:  # hollow letters
+            mask = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((random.randint(2, 3),) * 2, np.uint8))
+        elif roll < 0.25:  # neon
+            blend(view, ink, cv2.blur(grown(mask, 2), (int(size / 3),) * 2) // 2)
+        if size > 18 and random.random() < (0.05 if plain else 0.012):
+            mask = dotted(mask, max(2, int(size / random.randint(8, 13))))
         blend(view, paint, mask)
         if random.random() < 0.04:
             cv2.line(
@@ -126,6 +142,12 @@ class Painter:
             )
         for index, (text, points) in enumerate(zip(line.texts, line.points, strict=True)):
             scene.words.append(Word(text, points + np.array([x, y], np.float32), index > 0))
+
+    def write_below(self, scene: Scene, line: Line, x: int, y: int, size: float, plain: bool) -> None:
+        """Keeps a plate or an outline off the line above."""
+        above = scene.image[max(y - int(size * 0.2) - 2, 0) : y].copy()
+        self.write(scene, line, x, y, size, plain)
+        scene.image[y - len(above) : y] = above
 
     def letter(self, scene: Scene, largest: float, density: float) -> None:
         """Fills the scene top to bottom with blocks of lines."""
@@ -145,9 +167,8 @@ class Painter:
                 if not line or y + line.mask.shape[0] > height or line.mask.shape[1] > width:
                     break
                 actual = min(size, line.mask.shape[0])
-                before = scene.image[max(y - int(actual * 0.2) - 2, 0) : y].copy()
-                self.write(scene, line, int((width - line.mask.shape[1]) * (0.05 + 0.9 * align)), y, actual, False)
-                scene.image[y - len(before) : y] = before  # keeps a plate or an outline off the line above
+                x = int((width - line.mask.shape[1]) * (0.05 + 0.9 * align))
+                self.write_below(scene, line, x, y, actual, False)
                 y += line.mask.shape[0] + int(actual * leading)
             y += 1 + int(random.expovariate(density) * height * 0.07)
 
