@@ -59,7 +59,7 @@ def report(name: str, seconds: float, base: float, photos: Sequence[LabelledPhot
 
 
 def once(name: str, python: str, base: float, photos: Sequence[LabelledPhoto]) -> None:
-    """For a rival that is too slow to take turns."""
+    """For the further rivals, which do not take turns."""
     with rival(name, python) as ask:
         times, readings = zip(*(ask(photo.path) for photo in photos), strict=True)
     report(name, sum(times) / len(times), base, photos, readings)
@@ -101,7 +101,7 @@ def main():
         __doc__,
         rapidocr={"default": ".venv-rapidocr/bin/python", "help": "a Python that has RapidOCR"},
         tesseract={"action": "store_const", "const": sys.executable, "help": "also run the tesseract on the PATH"},
-        easyocr={"help": "a Python that has EasyOCR, to run that too; it takes minutes"},
+        onnxocr={"help": "a Python that has OnnxOCR, to run that too"},
     )
     photos, fast, off = labelled_photos(options.data / "shelves"), Reader(options.model), Reader(options.model, "off")
     with tempfile.TemporaryDirectory() as scratch:
@@ -151,7 +151,7 @@ def main():
     }
     print({name: round(seconds, 2) for name, seconds in best_times(processes).items()})
 
-    for name, python in (("Tesseract", options.tesseract), ("EasyOCR", options.easyocr)):
+    for name, python in (("Tesseract", options.tesseract), ("OnnxOCR", options.onnxocr)):
         if python:
             once(name, python, times["RapidOCR"], photos)
 
