@@ -103,7 +103,7 @@ def fitted(examples: Sequence[Examples]) -> Logistic:
     names = list(examples[0][0])
     rows = np.vstack([np.column_stack([evidence[name] for name in names]) for evidence, _ in examples])
     outcomes = np.concatenate([outcomes for _, outcomes in examples])
-    model = LogisticRegression(C=3, solver="newton-cholesky").fit(
+    model = LogisticRegression(alpha=1 / 3, solver="newton-cholesky").fit(
         rows[outcomes != UNSCORED], outcomes[outcomes != UNSCORED]
     )
     return Logistic(
