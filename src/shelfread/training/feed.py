@@ -7,6 +7,7 @@ import multiprocessing as mp
 import os
 import random
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from shelfread.training.synthetic.scenes import Painter, Scene, Word
 from shelfread.training.synthetic.signs import sign
 
 MAX_TEXT = 48
-SIGNS = 16  # for each synthetic scene
+SIGNS_PER_SCENE = 16
 
 
 def shared(*shape: int) -> np.ndarray:
@@ -62,6 +63,10 @@ class Source:
         if crop is not None and (label := encoded(text)) is not None:
             self.words[crop.shape[1]].put(crop, label)
 
+    def add_words(self, crops: Iterable[tuple[np.ndarray, str]]) -> None:
+        for crop, text in crops:
+            self.add_word(crop, text)
+
 
 def encoded(text: str) -> np.ndarray | None:
     """Its classes, padded with zeros; None if the recognizer cannot give this text."""
@@ -88,11 +93,11 @@ class Synthetic:
         scene.image, blur = camera.exposed(scene.image)
         target = samples.target(scene, blur)
         source.scenes.put(scene.image, target)
-        signs = (samples.crops(*sign(self.painter), tight=0.3) for _ in range(SIGNS))
-        for crop, text in itertools.chain(
-            samples.crops(scene, blur), samples.blank_crops(scene, target[..., 0]), *signs
-        ):
-            source.add_word(crop, text)
+        images, signs = Pyramid(scene.image), [sign(self.painter) for _ in range(SIGNS_PER_SCENE)]
+        source.add_words(samples.crops(scene, images, blur))
+        source.add_words(samples.blank_crops(images, target[..., 0]))
+        for card, card_blur in signs:
+            source.add_words(samples.crops(card, Pyramid(card.image), card_blur, tight=0.3))
 
 
 class Photographs:
@@ -140,8 +145,8 @@ class Photographs:
         scene = camera.viewed(small, (centre[0] / 2**level, centre[1] / 2**level), scale * 2**level, 0.6)
         scene.image, blur = camera.exposed(scene.image) if random.random() < 0.5 else (scene.image, 0.5)
         source.scenes.put(scene.image, target := samples.target(scene, blur))
-        for crop, text in samples.blank_crops(scene, target[..., 0]) if random.random() < 0.3 else ():
-            source.add_word(crop, text)
+        if random.random() < 0.3:
+            source.add_words(samples.blank_crops(Pyramid(scene.image), target[..., 0]))
 
 
 def produce_forever(producer: Synthetic | Photographs, source: Source, seed: int, pause: float) -> None:

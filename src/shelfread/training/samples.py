@@ -76,9 +76,9 @@ def jittered_crop(images: Pyramid, box: Box, text: str, detail: float, loose: bo
     return worn(images.cut(box, columns, CROP_HEIGHT, random.gauss(0, 0.08)), detail)
 
 
-def crops(scene: Scene, blur: float, tight: float = 0.0) -> Iterator[tuple[np.ndarray, str]]:
+def crops(scene: Scene, images: Pyramid, blur: float, tight: float = 0.0) -> Iterator[tuple[np.ndarray, str]]:
     """`tight` is the share that is cut as people cut words: closely, and often upright however the word leans."""
-    images, grain = Pyramid(scene.image), max(blur, 0.9)
+    grain = max(blur, 0.9)
     whole = inside(as_boxes(word.box for word in scene.words), scene.image, 0.05).tolist()
     for index, word in enumerate(scene.words):
         if not word.text or not whole[index] or word.box[HEIGHT] < 7 * grain:
@@ -102,9 +102,8 @@ def crops(scene: Scene, blur: float, tight: float = 0.0) -> Iterator[tuple[np.nd
                 yield crop, text
 
 
-def blank_crops(scene: Scene, roles: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
+def blank_crops(images: Pyramid, roles: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
     """Places without text, which must read as nothing."""
-    images = Pyramid(scene.image)
     for _ in range(3):
         height = log_uniform(10, 70)
         x, y, width = random.uniform(40, SIZE - 40), random.uniform(40, SIZE - 40), height * log_uniform(0.8, 5)
