@@ -7,7 +7,7 @@ import cv2
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
-from making import DATA, save
+from making import DATA, save, some_shelves
 
 from shelfread import Reader
 from shelfread.demo import render_shelf
@@ -70,12 +70,4 @@ def material(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def two_shelves(data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shelves")
-    rows = [json.loads(line) for line in (data / "shelves/labels.jsonl").read_text("utf-8").splitlines()]
-    chosen = [
-        row | {"image": str(data / "shelves" / row["image"])}
-        for row in rows
-        if "belgium-35" in row["image"] or "sku110k-386" in row["image"]
-    ]
-    (folder / "labels.jsonl").write_text("\n".join(map(json.dumps, chosen)))
-    return folder
+    return some_shelves(tmp_path_factory.mktemp("shelves"), "belgium-35", "sku110k-386")

@@ -1,5 +1,6 @@
 """Builds the tests' inputs, and runs the command."""
 
+import json
 import os
 import socket
 import subprocess
@@ -38,6 +39,14 @@ def save(pixels, path, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels).save(path, **options)
     return path
+
+
+def some_shelves(folder, *names):
+    """Makes the folder a labelled set of just these real photos."""
+    rows = [json.loads(line) for line in (DATA / "shelves/labels.jsonl").read_text("utf-8").splitlines()]
+    row_of = {Path(row["image"]).stem: row | {"image": str(DATA / "shelves" / row["image"])} for row in rows}
+    (folder / "labels.jsonl").write_text("\n".join(json.dumps(row_of[name]) for name in names))
+    return folder
 
 
 def texts(reading):

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from making import run, texts
+from making import run, some_shelves, texts
 
 from shelfread import Catalog, CrfReader, Reader
 from shelfread.evaluate.shelves import labelled_photos, price_scores, word_scores
@@ -60,12 +60,7 @@ def test_cropped_words(data, reader):
 
 
 def test_the_repetition_experiment(data, tmp_path):
-    (row,) = (
-        json.loads(line)
-        for line in (data / "shelves/labels.jsonl").read_text("utf-8").splitlines()
-        if "webmarket-283" in line
-    )
-    (tmp_path / "labels.jsonl").write_text(json.dumps(row | {"image": str(data / "shelves" / row["image"])}))
+    some_shelves(tmp_path, "webmarket-283")
     lines = run("eval", "repetition", tmp_path, "--curves", tmp_path / "curves.svg").stdout.splitlines()[3:]
     precision = {" ".join(line.split()[:-3]): float(line.split()[-1]) for line in lines}
     assert (
