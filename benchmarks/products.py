@@ -58,7 +58,7 @@ def best_product(reading, rectangles, back=lambda points: points):
     return (best, inside(best)) if best and inside(best) else (None, 0)
 
 
-def rendered(reader, data, shelves=12):
+def rendered(reader, data, shelves=48):
     entries, draw, rng = (
         Catalog.load(data / "catalogs/instacart_products.csv").entries,
         random.Random(1),
