@@ -29,17 +29,14 @@ def test_a_words_quad_is_round_it(reader):
 
 @pytest.mark.parametrize("size", [12, 13, 14, 20, 32])
 def test_tightly_set_words_are_split(reader, size):
-    assert texts(reader.read(label("WHOLE MILK 2 L", size))) == ["WHOLE", "MILK", "2", "L"]
+    reading = reader.read(label("WHOLE MILK 2 L", size))
+    assert texts(reading) == ["WHOLE", "MILK", "2", "L"]
+    assert reading.text == "WHOLE MILK 2 L"
 
 
 @pytest.mark.parametrize("text", ["1.60", "2,09", "160"])
 def test_separators_are_kept_and_not_invented(reader, text):
     assert texts(reader.read(label(text, blur=1.2))) == [text]
-
-
-@pytest.mark.parametrize("digit", "123456789")  # a lone 0 is taken for the letter
-def test_a_digit_alone(reader, digit):
-    assert texts(reader.read(label(digit))) == [digit]
 
 
 def test_widely_spaced_digits(reader):

@@ -8,6 +8,7 @@ import numpy as np
 from shelfread import layout
 from shelfread.export.frames import by_frame
 from shelfread.geometry import contained, from_quads
+from shelfread.recognize.alphabet import plain
 from shelfread.results import Reading, Word
 
 
@@ -41,7 +42,12 @@ def blocks_in(frame: Reading) -> list[list[list[Word]]]:
     regions = [quad for product in frame.products for quad in product.facings] + [price.tag for price in frame.prices]
     region, word = contained(from_quads(regions), boxes[:, :2])
     packs[word] = region
-    found = layout.blocks(boxes, [word.text.lower() for word in frame.words], packs)
+    texts = [word.text.lower() for word in frame.words]
+    # Facings are drawn round the longer words, so a "2 L" at the end of a line may lie outside its own.
+    for line in (line for block in layout.blocks(boxes, texts) for line in block):
+        if len(own := set(packs[line].tolist()) - {-1}) == 1:
+            packs[[index for index in line if len(plain(texts[index])) < 2]] = own.pop()
+    found = layout.blocks(boxes, texts, packs)
     return [[[frame.words[index] for index in line] for line in block] for block in found]
 
 
