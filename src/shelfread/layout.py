@@ -8,6 +8,7 @@ from shelfread.geometry import (
     ANGLE,
     HEIGHT,
     WIDTH,
+    Pairs,
     best_rows,
     bounds,
     components,
@@ -32,10 +33,27 @@ def blocks(boxes: np.ndarray, texts: Sequence[str] = (), packs: np.ndarray | Non
     """
     if not len(boxes):
         return []
+    packs = np.full(len(boxes), -1) if packs is None else packs
+    in_line, in_block = neighbours(boxes, texts, packs)
+    line_of = components(len(boxes), in_line)
+    block_of = np.where(packs < 0, components(len(boxes), in_block), len(boxes) + packs)
+    found = [block(boxes, np.array(words), line_of) for words in members(block_of)]
+    return in_rows(found, bounds(levelled(boxes, quarter_turn(boxes))))
+
+
+def unordered_lines(boxes: np.ndarray, texts: Sequence[str]) -> list[Line]:
+    """The indexes of the boxes that share a line, whatever packs they are on."""
+    if not len(boxes):
+        return []
+    in_line, _ = neighbours(boxes, texts, np.full(len(boxes), -1))
+    return members(components(len(boxes), in_line))
+
+
+def neighbours(boxes: np.ndarray, texts: Sequence[str], packs: np.ndarray) -> tuple[Pairs, Pairs]:
+    """The pairs that follow each other in a line, and those that touch in a block."""
     reach = grown(boxes, WORD_GAP / 2, LINE_GAP / 2)
     i, j = near_pairs(reach, reach)
     parallel = (i != j) & (turn(boxes[i, ANGLE], boxes[j, ANGLE]) < TURN)
-    packs = np.full(len(boxes), -1) if packs is None else packs
     kinds = np.unique(texts, return_inverse=True)[1] if len(texts) else np.arange(len(boxes))
     parallel &= (packs[i] == packs[j]) & (kinds[i] != kinds[j])
     i, j = i[parallel], j[parallel]
@@ -54,11 +72,7 @@ def blocks(boxes: np.ndarray, texts: Sequence[str] = (), packs: np.ndarray | Non
         np.abs(across) - (small + large) / 2 < LINE_GAP * small
     )
     stacked[links] = True
-
-    line_of = components(len(boxes), (i[links], j[links]))
-    block_of = np.where(packs < 0, components(len(boxes), (i[stacked], j[stacked])), len(boxes) + packs)
-    found = [block(boxes, np.array(words), line_of) for words in members(block_of)]
-    return in_rows(found, bounds(levelled(boxes, quarter_turn(boxes))))
+    return (i[links], j[links]), (i[stacked], j[stacked])
 
 
 def order(boxes: np.ndarray, texts: Sequence[str] = ()) -> list[int]:

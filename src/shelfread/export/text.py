@@ -44,7 +44,7 @@ def blocks_in(frame: Reading) -> list[list[list[Word]]]:
     packs[word] = region
     texts = [word.text.lower() for word in frame.words]
     # Facings are drawn round the longer words, so a "2 L" at the end of a line may lie outside its own.
-    for line in (line for block in layout.blocks(boxes, texts) for line in block):
+    for line in layout.unordered_lines(boxes, texts):
         if len(own := set(packs[line].tolist()) - {-1}) == 1:
             packs[[index for index in line if len(plain(texts[index])) < 2]] = own.pop()
     found = layout.blocks(boxes, texts, packs)
