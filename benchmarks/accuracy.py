@@ -1,17 +1,21 @@
-"""Checks of what was tuned: each source left out in turn; and soft lexicons that lack half the true words."""
+"""Checks of what was tuned: each source left out in turn, resized photos, and lexicons that lack half the words."""
 
 import dataclasses
+import io
 
 import numpy as np
 from common import arguments
+from PIL import Image
 
 from shelfread import Hints, Lexicon, Reader
 from shelfread.evaluate.shelves import labelled_photos, price_scores, word_scores
 from shelfread.evaluate.words import read_crops
-from shelfread.media.pictures import Picture
+from shelfread.media.pictures import Picture, load_picture
 from shelfread.options import Prior
 from shelfread.recognize.alphabet import plain
 from shelfread.training.calibrate import calibrated, study
+
+SIZES = 0.95, 1.04, 1.1
 
 
 def left_out(reader, photos):
@@ -30,6 +34,20 @@ def left_out(reader, photos):
     for prior, found in readings.items():
         print(f"words, {prior}, each source left out:", word_scores(photos, found))
     print("prices, each source left out:", price_scores(photos, readings[Prior.FAST]))
+
+
+def resized(reader, photos):
+    """Copies at other sizes show the same print on other pixels, so their scores are steadier."""
+    copies, readings = [], []
+    for photo in photos:
+        image = Image.fromarray(load_picture(photo.path).pixels)
+        for size in SIZES:
+            image.resize([round(side * size) for side in image.size]).save(file := io.BytesIO(), "JPEG", quality=95)
+            readings.append(reader.read(file.getvalue()))
+            prices = [(np.multiply(point, size).tolist(), amount) for point, amount in photo.prices]
+            copies.append(dataclasses.replace(photo, boxes=photo.boxes * [size, size, size, size, 1], prices=prices))
+    print("words, resized:", word_scores(copies, readings))
+    print("prices, resized:", price_scores(copies, readings))
 
 
 def half_listed(reader, crops):
@@ -58,4 +76,6 @@ if __name__ == "__main__":
             read_crops(options.data / f"words/{name}.zip"),
         )
         print(f"{name}: {100 * np.mean(right):.1f}")
-    left_out(reader, labelled_photos(options.data / "shelves"))
+    shelves = labelled_photos(options.data / "shelves")
+    left_out(reader, shelves)
+    resized(reader, shelves)
